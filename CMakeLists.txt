@@ -1,0 +1,40 @@
+cmake_minimum_required(VERSION 3.25)
+project(
+  perceptron
+  VERSION 0.1.0
+  DESCRIPTION "The perceptron as a LibTorch module, beside logistic regression and the SVM"
+  LANGUAGES CXX)
+
+option(PERCEPTRON_LAYERS_ONLY "Build only perceptron::nn, which needs LibTorch and Highway" OFF)
+option(PERCEPTRON_PROGRAMS "Build the command line and the examples" ${PROJECT_IS_TOP_LEVEL})
+option(PERCEPTRON_TESTS "Build the tests and benchmarks" OFF)
+option(PERCEPTRON_WERROR "Treat warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL)
+  if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+  endif()
+  set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+  set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+endif()
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+
+include(GNUInstallDirs)
+include(cmake/targets.cmake)
+
+if(NOT TARGET torch)
+  find_package(Torch REQUIRED)
+endif()
+find_package(hwy REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+
+add_subdirectory(src)
+if(PERCEPTRON_PROGRAMS AND NOT PERCEPTRON_LAYERS_ONLY)
+  add_subdirectory(examples)
+endif()
+if(PERCEPTRON_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+  add_subdirectory(bench)
+endif()

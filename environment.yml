@@ -1,0 +1,23 @@
+# What scripts/run and scripts/test build with. The linters are in .ci/lint-environment.yml.
+name: perceptron
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - libtorch>=2.13=cpu*
+  - libhwy>=1.2
+  - cli11>=2.4
+  - fmt>=11
+  - indicators
+  - fast_float>=8
+  - nlohmann_json>=3.11
+  - zlib
+  - simdutf
+  - libboost-headers
+  - cairo>=1.18
+  - gtest
+  - rapidcheck
+  - cxx-compiler
+  - cmake>=3.25
+  - ninja
+  - ccache

@@ -1,0 +1,69 @@
+#include "kernels/dual_sweep.h"
+
+#include <algorithm>
+#include <utility>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/dual_sweep.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+#include "kernels/row-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace perceptron::kernels::HWY_NAMESPACE {
+
+void sweep(const AnyRows& any, DualState& state) {
+  with_row_type(any, [&]<class Row>(const auto& rows, Row) HWY_ATTR {
+    // A row at a bound, and pressed against it harder than any row moved last time, sits out.
+    const double above = state.highest > 0 ? state.highest : DualState::kInfinity;
+    const double below = state.lowest < 0 ? state.lowest : -DualState::kInfinity;
+    const int64_t ahead = rows_ahead(rows);
+    double* const w = state.line.data();
+    double bias = w[rows.features];
+    double highest = 0;
+    double lowest = 0;
+    int64_t kept = 0;
+    for (int64_t t = 0; t < state.active; ++t) {
+      Row::of(rows, state.coordinates[std::min(t + ahead, state.active - 1)].row).prefetch();
+      auto& at = state.coordinates[t];
+      const Row row = Row::of(rows, at.row);
+      const double slope = at.sign * (row.dot(w) + bias) - 1;
+      if ((at.alpha == 0 && slope > above) || (at.alpha == at.cost && slope < below)) continue;
+
+      if (at.inverse_curvature == 0) {
+        double curvature = state.bias_gain;
+        for (size_t j = 0; j < row.size; ++j) curvature += row.values[j] * row.values[j];
+        at.inverse_curvature = 1 / curvature;
+      }
+      const double alpha = std::clamp(at.alpha - slope * at.inverse_curvature, 0.0, at.cost);
+      if (alpha != at.alpha) {
+        const double step = (alpha - std::exchange(at.alpha, alpha)) * at.sign;
+        row.add_to(w, step);
+        bias += state.bias_gain * step;
+        state.imbalance += step;
+        highest = std::max(highest, slope);
+        lowest = std::min(lowest, slope);
+      }
+      std::swap(at, state.coordinates[kept++]);
+    }
+    w[rows.features] = bias;
+    state.active = kept;
+    state.highest = highest;
+    state.lowest = lowest;
+  });
+}
+
+}  // namespace perceptron::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace perceptron::kernels {
+
+HWY_EXPORT(sweep);
+void sweep_dual(const AnyRows& rows, DualState& state) {
+  HWY_DYNAMIC_DISPATCH(sweep)(rows, state);
+}
+
+}  // namespace perceptron::kernels
+#endif

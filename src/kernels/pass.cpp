@@ -1,0 +1,121 @@
+#include "kernels/pass.h"
+
+#include <cmath>
+#include <limits>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/pass.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+#include "kernels/row-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace perceptron::kernels::HWY_NAMESPACE {
+
+// The pass is taken by value so that the compiler knows that no store to the weights changes it.
+template <Loss kLoss, class Row, class T>
+HWY_NOINLINE bool pass_over(const Pass<T> p) {
+  constexpr bool kDescent = kLoss != Loss::kPerceptron;
+  constexpr T kInfinity = std::numeric_limits<T>::infinity();
+  // Above this y·score a row has no pull. The logistic's is below 10⁻⁷ there.
+  const T settled = kLoss == Loss::kLogistic ? 16 : kLoss == Loss::kHinge ? 1 : T(p.threshold);
+  const int64_t count = p.rows.count;
+  const int64_t stride = padded(p.rows.features);
+  const int64_t ahead = rows_ahead(p.rows);
+  const double share = 1 / static_cast<double>(count);
+
+  // p.weight holds growth · w, so that shrinking w is one multiplication, however wide it is.
+  double growth = 1;
+  double remaining = p.remaining;
+  const auto fold_growth = [&]() HWY_ATTR {
+    const T shrink = static_cast<T>(1 / growth);
+    for (int64_t j = 0; j < p.outputs * stride; ++j) p.weight[j] *= shrink;
+    growth = 1;
+  };
+
+  for (int64_t t = 0; t < count; ++t) {
+    int64_t i = t;
+    if (p.order != nullptr) {
+      i = p.order[t];
+      const int64_t soon = p.order[std::min(t + ahead, count - 1)];
+      Row::of(p.rows, soon).prefetch();
+      hwy::Prefetch(p.signs + soon * p.signs_stride);
+    }
+    const Row row = Row::of(p.rows, i);
+
+    double rate = p.rate;
+    T shrink = 1;
+    if constexpr (kDescent) {
+      if (HWY_UNLIKELY(growth > 1e6)) fold_growth();
+      rate *= remaining * remaining;
+      remaining -= p.spent_per_row;
+      growth *= 1 + rate * p.decay;
+      shrink = 1 / static_cast<T>(growth);
+    }
+
+    for (int64_t k = 0; k < p.outputs; ++k) {
+      T* const w = p.weight + k * stride;
+      const T y = p.signs[i * p.signs_stride + k];
+      const T margin = (y * shrink) * row.dot(w) + y * p.bias[k];
+      if (margin > settled && margin < kInfinity) continue;
+      if (HWY_UNLIKELY(!std::isfinite(margin))) return false;
+
+      T step = static_cast<T>(rate) * y;
+      if (p.row_weights != nullptr) step *= p.row_weights[i];
+      if constexpr (kLoss == Loss::kLogistic) step /= 1 + std::exp(margin);
+      row.add_to(w, step * static_cast<T>(growth));
+      p.bias[k] += step;
+      ++p.updates[k];
+
+      if constexpr (!kDescent) {
+        if (p.weight_lag != nullptr) {
+          const T lag = step * static_cast<T>(static_cast<double>(t) * share);
+          row.add_to(p.weight_lag + k * stride, lag);
+          p.bias_lag[k] += lag;
+        }
+        if (HWY_UNLIKELY(p.log != nullptr) && p.log->size() < p.log_limit) p.log->push_back(i);
+      }
+    }
+  }
+  if constexpr (kDescent) fold_growth();
+  return true;
+}
+
+template <Loss kLoss, class T>
+bool pass_with(const Pass<T>& p) {
+  return p.rows.sparse() ? pass_over<kLoss, SparseRow<T>>(p) : pass_over<kLoss, DenseRow<T>>(p);
+}
+
+template <class T>
+bool any_pass(const Pass<T>& p) {
+  if (p.loss == Loss::kHinge) return pass_with<Loss::kHinge>(p);
+  if (p.loss == Loss::kLogistic) return pass_with<Loss::kLogistic>(p);
+  return pass_with<Loss::kPerceptron>(p);
+}
+
+const char* target_name() {
+  return hwy::TargetName(HWY_TARGET);
+}
+
+}  // namespace perceptron::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace perceptron::kernels {
+
+template <class T>
+bool run_pass(const Pass<T>& pass) {
+  HWY_EXPORT_T(Passes, any_pass<T>);
+  return HWY_DYNAMIC_DISPATCH_T(Passes)(pass);
+}
+template bool run_pass(const Pass<float>&);
+template bool run_pass(const Pass<double>&);
+
+HWY_EXPORT(target_name);
+std::string instruction_set() {
+  return HWY_DYNAMIC_DISPATCH(target_name)();
+}
+
+}  // namespace perceptron::kernels
+#endif
