@@ -1,0 +1,87 @@
+#pragma once
+
+#include <torch/nn/pimpl.h>
+
+#include "perceptron/classifier.h"
+#include "perceptron/layer.h"
+
+namespace perceptron {
+
+enum class Solver : uint8_t {
+  /// To a duality gap of 10⁻⁶, wherever the weights start. Epochs and seed do not apply.
+  kExact,
+  /// Row by row for max_epochs, with a step that falls to zero. A second `fit` runs that schedule
+  /// again from the weights it finds.
+  kSGD,
+};
+
+/// Both baselines minimize ½‖w‖² + C·Σ loss(y·(w·x + b)). The bias is not penalized.
+struct BaselineOptions {
+  /* implicit */ BaselineOptions(int64_t in_features, int64_t out_features = 1)
+      : in_features_(in_features), out_features_(out_features) {}
+
+  TORCH_ARG(int64_t, in_features);
+  TORCH_ARG(int64_t, out_features);
+  /// For LinearSVM's exact solver, infinity asks for the maximum margin.
+  TORCH_ARG(double, C) = 1;
+  TORCH_ARG(Solver, solver) = Solver::kExact;
+  /// SGD's first step. By default 1 / (mean ‖x‖² + 1).
+  TORCH_ARG(std::optional<double>, lr);
+};
+
+using LogisticRegressionOptions = BaselineOptions;
+using LinearSVMOptions = BaselineOptions;
+
+/// What the two baselines share: everything but the loss.
+class Baseline : public LinearClassifier {
+ public:
+  void reset_parameters();
+  History fit(const at::Tensor& x, const at::Tensor& y, const FitOptions& fit = {}) override;
+
+  BaselineOptions options;
+  /// int64 [2]: the steps of SGD taken, and its epochs.
+  at::Tensor counters;
+
+ protected:
+  Baseline(const BaselineOptions& options_, bool logistic);
+  void register_with(torch::nn::Module& module);
+  void print(std::ostream& stream) const;
+
+ private:
+  at::Tensor losses(const at::Tensor& signed_scores) const override;
+  double penalty() const override;
+  const char* title() const { return logistic_ ? "LogisticRegression" : "LinearSVM"; }
+
+  bool logistic_;
+};
+
+/// The loss is log(1 + exp(−y·score)).
+class LogisticRegressionImpl : public Layer<LogisticRegressionImpl>, public Baseline {
+ public:
+  explicit LogisticRegressionImpl(int64_t in_features, int64_t out_features = 1)
+      : LogisticRegressionImpl(BaselineOptions(in_features, out_features)) {}
+  explicit LogisticRegressionImpl(const LogisticRegressionOptions& options_);
+
+  void reset() override { register_with(*this); }
+  void pretty_print(std::ostream& stream) const override { print(stream); }
+
+  /// [..., classes], adding up to 1. One output gives two classes.
+  at::Tensor predict_proba(const at::Tensor& x) const;
+};
+
+TORCH_MODULE(LogisticRegression);
+
+/// The loss is max(0, 1 − y·score).
+class LinearSVMImpl : public Layer<LinearSVMImpl>, public Baseline {
+ public:
+  explicit LinearSVMImpl(int64_t in_features, int64_t out_features = 1)
+      : LinearSVMImpl(BaselineOptions(in_features, out_features)) {}
+  explicit LinearSVMImpl(const LinearSVMOptions& options_);
+
+  void reset() override { register_with(*this); }
+  void pretty_print(std::ostream& stream) const override { print(stream); }
+};
+
+TORCH_MODULE(LinearSVM);
+
+}  // namespace perceptron

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <ATen/core/Tensor.h>
+
+#include <optional>
+
+#include "perceptron/fit.h"
+
+namespace perceptron {
+
+/// What every model here can do. Input is [..., features] of the model's dtype (integers and bool
+/// are cast), or a sparse CSR matrix.
+///
+/// One output takes labels ±1, 0/1 or bool. K outputs take [..., K] targets of ±1, or class
+/// indices, and are K one-against-the-rest problems.
+class Classifier {
+ public:
+  virtual ~Classifier() = default;
+
+  /// The scores, [..., outputs].
+  virtual at::Tensor decision_function(const at::Tensor& x) const = 0;
+
+  /// Trains on from the present weights, without autograd. If it throws, they stay as they were.
+  virtual History fit(const at::Tensor& x, const at::Tensor& y, const FitOptions& options = {}) = 0;
+
+  /// The signs of the scores, in {−1, +1}, with sign(0) = +1.
+  at::Tensor forward(const at::Tensor& x);
+
+  /// Class indices, [...]: 0 or 1 with one output, else the highest score's.
+  at::Tensor predict(const at::Tensor& x) const;
+};
+
+/// What `predict` makes of [..., outputs] scores.
+at::Tensor classes_from_scores(const at::Tensor& scores);
+
+/// What LogisticRegression's `predict_proba` makes of them: [..., classes], adding up to 1.
+at::Tensor probabilities_from_scores(const at::Tensor& scores);
+
+/// How a linear model stands on some labelled rows.
+struct Assessment {
+  at::Tensor scores;  // [rows, outputs]
+  /// The least y·(w·x + b) / ‖w‖ over rows and outputs; negative if a row is misclassified.
+  double margin = 0;
+  /// What the model minimizes, summed over its outputs. For the perceptron that is −Σ y·score
+  /// over the misclassified rows.
+  double objective = 0;
+};
+
+/// A classifier whose scores are x·Wᵀ + b.
+class LinearClassifier : public Classifier {
+ public:
+  at::Tensor decision_function(const at::Tensor& x) const override;
+
+  Assessment assess(const at::Tensor& x, const at::Tensor& y,
+                    const at::Tensor& row_weights = {}) const;
+  double margin(const at::Tensor& x, const at::Tensor& y) const { return assess(x, y).margin; }
+  double objective(const at::Tensor& x, const at::Tensor& y) const {
+    return assess(x, y).objective;
+  }
+
+  at::Tensor weight;  // [out_features, in_features]
+  at::Tensor bias;    // [out_features]
+
+ private:
+  /// The objective's term for each y·score, and its term for the weights.
+  virtual at::Tensor losses(const at::Tensor& signed_scores) const = 0;
+  virtual double penalty() const { return 0; }
+};
+
+}  // namespace perceptron

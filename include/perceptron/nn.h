@@ -1,0 +1,11 @@
+#pragma once
+
+// The layers and solvers: all of the target perceptron::nn.
+
+#include "perceptron/baselines.h"
+#include "perceptron/perceptron_layer.h"
+#include "perceptron/sign.h"
+#include "perceptron/solvers.h"
+#include "perceptron/sparse.h"
+#include "perceptron/standardize.h"
+#include "perceptron/version.h"

@@ -1,0 +1,62 @@
+#include "perceptron/classifier.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "nn/batch.h"
+#include "perceptron/sign.h"
+
+namespace perceptron {
+
+int64_t FitOptions::epoch_limit(int64_t rows) const {
+  const int64_t limit = max_epochs().value_or(std::clamp<int64_t>(1'000'000 / rows, 10, 1000));
+  TORCH_CHECK_VALUE(limit > 0, "fit: max_epochs must be positive, but got ", limit, ".");
+  return limit;
+}
+
+int64_t History::updates() const {
+  return std::reduce(mistakes.begin(), mistakes.end());
+}
+
+// NOLINTNEXTLINE(readability-make-member-function-const): Sequential needs a non-const forward.
+at::Tensor Classifier::forward(const at::Tensor& x) {
+  return perceptron::sign(decision_function(x));
+}
+
+at::Tensor Classifier::predict(const at::Tensor& x) const {
+  return classes_from_scores(decision_function(x));
+}
+
+at::Tensor classes_from_scores(const at::Tensor& scores) {
+  return scores.size(-1) == 1 ? scores.squeeze(-1).ge(0).to(at::kLong) : scores.argmax(-1);
+}
+
+// Each class's sigmoid over their sum, in logarithms so that far-off rows do not give 0 / 0.
+at::Tensor probabilities_from_scores(const at::Tensor& scores) {
+  return at::log_sigmoid(scores.size(-1) == 1 ? at::cat({-scores, scores}, -1) : scores)
+      .softmax(-1);
+}
+
+at::Tensor LinearClassifier::decision_function(const at::Tensor& x) const {
+  constexpr std::string_view kWho = "decision_function";
+  const at::Tensor rows = detail::as_rows(x, weight, kWho);
+  return detail::with_batch_shape(detail::linear_scores(rows, weight, bias, kWho), x);
+}
+
+Assessment LinearClassifier::assess(const at::Tensor& x, const at::Tensor& y,
+                                    const at::Tensor& row_weights) const {
+  const detail::Batch batch(x, y, weight, weight.size(0), "assess");
+  const at::Tensor scores = decision_function(batch.rows);
+  const at::Tensor signed_scores = scores.to(at::kCPU, at::kDouble) * batch.signs;
+  const at::Tensor lengths = weight.to(at::kCPU, at::kDouble).norm(2, {1});
+  // With w = 0 there is no line, and no distance to it.
+  const at::Tensor margins = (signed_scores.amin(0) / lengths).masked_fill_(lengths == 0, 0);
+
+  at::Tensor terms = losses(signed_scores);
+  const at::Tensor weights =
+      detail::to_row_weights(row_weights, batch.size(), at::kDouble, "assess");
+  if (weights.defined()) terms *= weights.unsqueeze(1);
+  return {scores, margins.min().item<double>(), penalty() + terms.sum().item<double>()};
+}
+
+}  // namespace perceptron

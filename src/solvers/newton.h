@@ -1,0 +1,41 @@
+#pragma once
+
+#include "kernels/row_loss.h"
+#include "solvers/problem.h"
+
+namespace perceptron::solvers {
+
+/// Whether the Hessian is small enough to factor at each step.
+bool can_factor(const Problem& problem);
+
+/// Newton's method with a line search on  ridge·½‖w‖² + Σ loss(y·(w·x + b)).
+/// All three solvers are this with a different loss, and the bias is free in each.
+class Newton {
+ public:
+  Newton(Problem& problem, kernels::RowLoss loss, double ridge, Vector start);
+
+  /// Returns the Newton decrement, about twice the excess over the minimum before the step.
+  double step();
+
+  /// Makes the present pulls the centers of the rounded hinge.
+  void recenter(double sharpness);
+
+  const Vector& line() const { return line_; }
+  const Vector& margins() const { return margins_; }
+  const Vector& pulls() const { return pulls_; }
+  const kernels::RowLoss& loss() const { return loss_; }
+
+ private:
+  double search(const Vector& direction, double slope_at_zero);
+  void collect();
+
+  Problem& problem_;
+  kernels::RowLoss loss_;
+  double ridge_;
+  Vector line_;
+  Vector margins_, change_, pulls_, curvatures_;  // by row
+  Vector combined_pulls_, combination_;           // the pulls last summed, and their Σ pull·y·x̃
+  Terms moved_, curved_;
+};
+
+}  // namespace perceptron::solvers

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+
+#include "kernels/products.h"
+
+// The two-class problems behind perceptron/solvers.h, on plain vectors: a tensor operation costs
+// more than a whole step does on small data, and a comparison solves thousands of those.
+namespace perceptron::solvers {
+
+using kernels::Terms;
+using kernels::Vector;
+
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+
+struct Problem {
+  kernels::AnyRows rows;
+  int64_t features = 0;
+  double row_length = 0;  // the mean number of stored entries, and one for the bias
+  Vector mean_squares;    // of each column
+  Terms signs;            // the rows in play, each with its y
+  Vector cost;            // padded(count): C times the row's weight; infinite for a hard margin
+  double tolerance = 0;
+  double work_left = 0;  // in multiply-adds
+
+  int64_t count() const { return signs.size(); }
+  double sign(int64_t i) const { return signs.coefficients[i]; }
+  Vector zero_line() const { return Vector(kernels::padded(features + 1)); }
+  void spend_on_rows(int64_t visited) { work_left -= static_cast<double>(visited) * row_length; }
+
+  /// The mean ‖x‖² + 1.
+  double mean_square_length() const;
+
+  /// a·b over w, leaving out the bias.
+  double dot_weights(const Vector& a, const Vector& b) const;
+
+  /// Each row's y·(w·x + b).
+  Vector margins(const Vector& line);
+
+  /// Σ α·y·x̃
+  Vector combine(const Vector& alpha);
+
+  /// Shrinks the heavier class's α until Σ α·y = 0, which a free bias demands of a dual point.
+  /// Returns Σ α.
+  double balance(Vector& alpha) const;
+};
+
+/// A line, and a dual point that proves how close to the optimum it is.
+struct Certified {
+  Vector line;
+  Vector alpha;
+  double objective = kInfinity;
+  double lower_bound = 0;
+
+  bool within(double tolerance) const {
+    return objective < kInfinity && objective - lower_bound <= tolerance * objective;
+  }
+};
+
+Certified solve_hinge(Problem& problem);
+Certified solve_hard_margin(Problem& problem, const Vector& separator);
+Certified solve_log_loss(Problem& problem);
+
+/// A separator, a point in both convex hulls, or neither when the work runs out.
+struct Evidence {
+  Vector separator;
+  Vector hull_weights;
+};
+
+Evidence find_separator(Problem& problem);
+
+}  // namespace perceptron::solvers
