@@ -1,0 +1,35 @@
+#pragma once
+
+#include "perceptron/dataset.h"
+#include "perceptron/scaling.h"
+
+namespace perceptron {
+
+/// Turns a Dataset's rows into a model's features: it fills missing cells, scales the numeric
+/// columns, and gives each category of a text column a 0/1 feature. All three are fitted on the
+/// training rows alone.
+struct Encoder {
+  /// By default tables are standardized, and LIBSVM and IDX data divided by their largest values.
+  static Encoder fit(const Dataset& train, std::optional<Scaling> scaling = {});
+
+  /// [rows, features()]; CSR for sparse data, and where categories make most features zero. A
+  /// category that training never saw sets none of its column's features.
+  /// A dataset that is moved in lends its memory to the result.
+  at::Tensor transform(Dataset data) const;
+
+  int64_t features() const;
+  std::string feature_name(int64_t feature) const;
+
+  Schema schema;  // with the categories that the training rows have
+  Scaling scaling = Scaling::kNone;
+  at::Tensor fill;   // [inputs], for tables: the mean, or the index of the commonest category
+  at::Tensor mean;   // [inputs]; 0 for a text column
+  at::Tensor scale;  // [inputs]; 1 for a text column
+};
+
+/// A file as a module's float input, and its class indices, in one call. It is encoded by all of
+/// its own rows; to hold some out, split a Dataset first and fit an Encoder on the training part.
+std::pair<at::Tensor, at::Tensor> read_tensors(const std::filesystem::path& path,
+                                               const ReadOptions& options = {});
+
+}  // namespace perceptron

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <filesystem>
+
+#include "perceptron/catalogue.h"
+#include "perceptron/encoder.h"
+
+namespace torch::nn {
+class Module;
+}
+
+namespace perceptron {
+
+/// One model after training on one set of rows. What does not apply to it is empty.
+struct ModelResult {
+  const ModelInfo* info = nullptr;
+  std::shared_ptr<Classifier> model;
+  History history;
+  double fit_seconds = 0;
+  double train_accuracy = 0;
+  std::optional<double> test_accuracy;
+  std::optional<double> margin;        // on the encoded training rows
+  std::optional<double> margin_share;  // of the maximum margin
+  std::optional<double> objective;
+  std::optional<double> C;  // as given, or as tuned
+
+  /// The model if it is a linear one, else null.
+  const LinearClassifier* linear() const {
+    return dynamic_cast<const LinearClassifier*>(model.get());
+  }
+};
+
+/// All that prediction needs: from a file's rows to their classes.
+struct Pipeline {
+  Encoder encoder;
+  const ModelInfo* info = nullptr;
+  TrainOptions options;
+  std::shared_ptr<Classifier> model;
+
+  /// Reads a file the way the training file was read.
+  Dataset read(const std::filesystem::path& path, Labelled labelled = Labelled::kNo,
+               const ReadOptions& read_options = {}) const;
+
+  /// [rows, outputs]
+  at::Tensor scores(Dataset data) const;
+
+  /// [rows], indices into classes().
+  at::Tensor predict(Dataset data) const;
+
+  const std::vector<std::string>& classes() const { return encoder.schema.classes; }
+
+  /// The model as a module, such as a PerceptronImpl. It takes the encoder's output.
+  std::shared_ptr<torch::nn::Module> module() const;
+};
+
+struct Trained {
+  Pipeline pipeline;
+  ModelResult result;
+  int64_t rows = 0;
+};
+
+/// Fits an encoder, then the catalogue's model of that name, on all rows. Here and in `Pipeline`,
+/// moving a dataset in saves a copy of it.
+Trained train(Dataset data, std::string_view model, TrainOptions options = {});
+
+/// One safetensors file, written in one step; docs/formats.md describes it.
+void save_pipeline(const Pipeline& pipeline, const std::filesystem::path& path);
+Pipeline load_pipeline(const std::filesystem::path& path);
+
+/// A module's parameters and buffers alone, under the keys of a Python `state_dict`.
+void save_weights(const torch::nn::Module& module, const std::filesystem::path& path);
+
+/// Throws, changing nothing, unless the file has each of the module's tensors in its shape.
+void load_weights(torch::nn::Module& module, const std::filesystem::path& path);
+
+}  // namespace perceptron

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "perceptron/comparison.h"
+#include "perceptron/figure.h"
+
+// Panels from tensors and models. `x` is [rows, 2], and `y` holds class indices or ±1.
+namespace perceptron {
+
+/// Axes that take in all rows of `x`, with no marks yet.
+Panel plane(const at::Tensor& x, std::string title);
+
+/// The first of two classes as green circles and the second as blue squares. Of very many rows, an
+/// even sample.
+void add_points(Panel& panel, const at::Tensor& x, const at::Tensor& y,
+                const std::vector<std::string>& classes = {"−1", "+1"});
+
+/// The line w₁·x + w₂·y + b = 0, for `line` = (w₁, w₂, b).
+void add_line(Panel& panel, const at::Tensor& line, Style style, std::string label);
+
+/// Where the model's answer changes, straight or curved.
+void add_boundary(Panel& panel, const Classifier& model, Style style, std::string label);
+
+/// Tints the plane with the color of the class that the model gives there.
+void add_regions(Panel& panel, const Classifier& model);
+
+/// The color and dash of a model of the catalogue, the same in every figure.
+Style model_style(std::string_view name);
+
+/// With two features, the training and test rows and each model's boundary. With any other number,
+/// each model's signed distances by class.
+Figure comparison_figure(const Comparison& comparison);
+
+}  // namespace perceptron

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string>
+
+#include "perceptron/comparison.h"
+#include "perceptron/metrics.h"
+
+// Results as text, JSON and HTML. docs/command-line.md lists the JSON fields.
+namespace perceptron {
+
+/// Two or three sentences: whether a line separates the data, how much of the best margin the
+/// perceptron reached, and which differences stand above the noise.
+std::string verdict(const Comparison& comparison);
+
+/// What to do about a fit that stopped at a limit, or nothing.
+std::string advice(const Trained& trained);
+
+std::string to_text(const Comparison& comparison);
+std::string to_text(const Trained& trained);
+std::string to_text(const Evaluation& evaluation);
+
+std::string to_json(const Comparison& comparison);
+std::string to_json(const Trained& trained);
+std::string to_json(const Evaluation& evaluation);
+
+/// One page that needs no other file and no network.
+std::string to_html(const Comparison& comparison, std::string_view title);
+
+/// One line for each of the class indices: the class's name, then that row of `numbers` if there
+/// are any. As `csv`, a name is quoted where it must be, and kept from being read as a formula.
+std::string prediction_lines(const at::Tensor& predicted, const std::vector<std::string>& classes,
+                             const at::Tensor& numbers, bool csv);
+
+/// The text without the control characters that a terminal would obey.
+std::string printable(std::string_view text);
+
+}  // namespace perceptron

@@ -1,0 +1,62 @@
+perceptron_folder(kernels hwy::hwy)
+# Highway includes each of these files once per instruction set. The sets left out would add
+# compile time and run the same code as their neighbours.
+set_target_properties(perceptron_kernels_objects PROPERTIES UNITY_BUILD OFF)
+target_compile_definitions(
+  perceptron_kernels_objects
+  PRIVATE "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL|HWY_AVX3_ZEN4|HWY_AVX3_SPR|HWY_AVX10_2|HWY_ALL_SVE)")
+target_compile_options(perceptron_kernels_objects PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O3>)
+perceptron_folder(solvers torch)
+target_compile_options(perceptron_solvers_objects PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O3>)
+perceptron_folder(nn torch)
+set_property(TARGET perceptron_nn_objects APPEND PROPERTY COMPILE_DEFINITIONS PERCEPTRON_VERSION="${PROJECT_VERSION}")
+
+# Shared, so that the operators' registrations are never dropped and Python can load them.
+add_library(perceptron_nn SHARED)
+add_library(perceptron::nn ALIAS perceptron_nn)
+perceptron_configure(perceptron_nn)
+target_link_libraries(perceptron_nn PUBLIC torch PRIVATE perceptron_kernels_objects
+                                                         perceptron_solvers_objects perceptron_nn_objects)
+if(PERCEPTRON_LAYERS_ONLY)
+  return()
+endif()
+
+find_path(PERCEPTRON_BOOST_INCLUDE boost/math/distributions/students_t.hpp REQUIRED)
+find_package(FastFloat REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(simdutf REQUIRED)
+find_package(ZLIB REQUIRED)
+find_path(PERCEPTRON_CAIRO_INCLUDE cairo.h PATH_SUFFIXES cairo REQUIRED)
+find_library(PERCEPTRON_CAIRO_LIBRARY cairo REQUIRED)
+
+perceptron_embed(${PROJECT_SOURCE_DIR}/data/sample.csv)
+perceptron_embed(${CMAKE_CURRENT_SOURCE_DIR}/report/page.css)
+perceptron_embed(${CMAKE_CURRENT_SOURCE_DIR}/report/player.html)
+
+perceptron_folder(formats FastFloat::fast_float fmt::fmt nlohmann_json::nlohmann_json simdutf::simdutf ZLIB::ZLIB)
+target_compile_options(perceptron_formats_objects PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O3>)
+perceptron_folder(data torch fmt::fmt)
+perceptron_folder(plot fmt::fmt ${PERCEPTRON_CAIRO_LIBRARY})
+target_include_directories(perceptron_plot_objects SYSTEM PRIVATE ${PERCEPTRON_CAIRO_INCLUDE})
+perceptron_folder(study torch fmt::fmt nlohmann_json::nlohmann_json)
+target_include_directories(perceptron_study_objects SYSTEM PRIVATE ${PERCEPTRON_BOOST_INCLUDE})
+perceptron_folder(report torch fmt::fmt nlohmann_json::nlohmann_json simdutf::simdutf)
+
+add_library(perceptron SHARED)
+add_library(perceptron::perceptron ALIAS perceptron)
+perceptron_configure(perceptron)
+target_link_libraries(
+  perceptron
+  PUBLIC perceptron_nn
+  PRIVATE perceptron_formats_objects perceptron_plot_objects perceptron_data_objects
+          perceptron_study_objects perceptron_report_objects)
+
+if(PERCEPTRON_PROGRAMS)
+  find_package(CLI11 REQUIRED)
+  find_package(indicators REQUIRED)
+  perceptron_folder(cli torch CLI11::CLI11 fmt::fmt indicators::indicators)
+  add_executable(perceptron_cli)
+  set_target_properties(perceptron_cli PROPERTIES OUTPUT_NAME perceptron)
+  target_link_libraries(perceptron_cli PRIVATE perceptron perceptron_cli_objects)
+endif()

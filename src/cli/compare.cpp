@@ -1,0 +1,99 @@
+#include "cli/options.h"
+#include "cli/terminal.h"
+#include "perceptron/plots.h"
+#include "perceptron/report.h"
+#include "perceptron/write_file.h"
+
+namespace perceptron::cli {
+namespace {
+
+struct CompareCommand {
+  std::filesystem::path data, test, plot, report;
+  ReadOptions read;
+  CompareOptions options;
+  bool json = false;
+
+  Comparison study() {
+    std::optional<Dataset> rows;
+    std::optional<Dataset> test_rows;
+    if (!data.empty()) rows = announced(read_dataset(data, read));
+    if (rows && !test.empty()) {
+      test_rows =
+          announced(read_dataset(test, rows->schema, Labelled::kYes, {.header = read.header}));
+    }
+    ProgressLine progress("Comparing");
+    options.train.progress = progress.callback();
+    if (!rows) return compare_builtin(options);
+    return test_rows ? compare(*rows, *test_rows, options) : compare(*rows, options);
+  }
+
+  void run() {
+    for (const auto& output : {plot, report})
+      check_output(output, {data, test, labels_file_of(data, read)});
+    const Comparison comparison = study();
+    print_result(json ? to_json(comparison)
+                      : (data.empty() ? "Built-in sample: " : "") + to_text(comparison));
+
+    const auto saved = [&](const std::string& what, const std::filesystem::path& path) {
+      json ? print_notice(what + path.string()) : print_result(what + path.string() + '\n');
+    };
+    if (!plot.empty()) {
+      const Figure figure = comparison_figure(comparison);
+      uninterrupted([&] { save_figure(figure, plot); });
+      saved("Figure: ", plot);
+    }
+    if (!report.empty()) {
+      const std::string page =
+          to_html(comparison, data.empty() ? "The built-in sample" : data.filename().string());
+      uninterrupted([&] { write_file(report, page); });
+      saved("Report: ", report);
+    }
+  }
+};
+
+}  // namespace
+
+void add_compare(CLI::App& app) {
+  const auto job = std::make_shared<CompareCommand>();
+  CLI::App& command =
+      *app.add_subcommand("compare", "Train models side by side, and say which generalizes better");
+  auto* const data =
+      command
+          .add_option("DATA", job->data,
+                      "A table, LIBSVM or IDX file; - for standard input (default: built-in data)")
+          ->option_text(" ");
+  command.add_option("--test", job->test, "Test rows (default: stratified 70/30 splits)")
+      ->needs(data)
+      ->option_text("FILE");
+  command
+      .add_option("--models", job->options.models,
+                  "See below (default: a perceptron, its average and the baselines)")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->check(model_name())
+      ->option_text("A,B");
+  command
+      .add_option("--repeats", job->options.repeats,
+                  "The number of splits (default: by the data's size)")
+      ->check(CLI::Range(1, 100'000))
+      ->option_text("N");
+  command.add_option("--plot", job->plot, "Draw a figure: .png, .svg or .pdf")
+      ->check([](const std::string& name) {
+        return image_format(name) ? "" : "the name must end in .png, .svg or .pdf";
+      })
+      ->option_text("FILE");
+  command.add_option("--report", job->report, "Write one HTML page with all of it")
+      ->option_text("FILE.html");
+  command.add_flag("--json", job->json, "Print one JSON object");
+  add_threads_option(command);
+  add_read_options(command, job->read, /*training=*/true);
+  for (CLI::Option* option : command.get_options()) {
+    if (option->get_group() == "Reading")
+      option->needs(data)->option_text(option->get_option_text() + " ");
+  }
+  add_train_options(command, job->options.train);
+  command.footer(models_help());
+  command.callback([job] { job->run(); });
+}
+
+}  // namespace perceptron::cli

@@ -1,0 +1,56 @@
+#include "cli/options.h"
+#include "cli/terminal.h"
+#include "perceptron/pipeline.h"
+#include "perceptron/report.h"
+
+namespace perceptron::cli {
+namespace {
+
+struct TrainCommand {
+  std::filesystem::path data, output;
+  std::string model{catalogue().front().name};
+  ReadOptions read;
+  TrainOptions options;
+  bool json = false;
+
+  Trained fit() {
+    Dataset rows = announced(read_dataset(data, read));
+    ProgressLine progress("Training");
+    options.progress = progress.callback();
+    return train(std::move(rows), model, options);
+  }
+
+  void run() {
+    check_output(output, {data, labels_file_of(data, read)});
+    if (options.tune && !find_model(model).uses_C)
+      print_notice("--tune does nothing here: " + model + " has no C.");
+    const Trained trained = fit();
+    uninterrupted([&] { save_pipeline(trained.pipeline, output); });
+    print_result(json ? to_json(trained) : to_text(trained) + "\nModel: " + output.string() + '\n');
+    print_notice(advice(trained));
+  }
+};
+
+}  // namespace
+
+void add_train(CLI::App& app) {
+  const auto job = std::make_shared<TrainCommand>();
+  CLI::App& command = *app.add_subcommand("train", "Train one model on all rows, and save it");
+  command.add_option("DATA", job->data, "A table, LIBSVM or IDX file; - for standard input")
+      ->required()
+      ->option_text(" ");
+  command.add_option("-o,--output", job->output, "The model file to write (safetensors)")
+      ->required()
+      ->option_text("MODEL");
+  command.add_option("--model", job->model, "See below (default: " + job->model + ")")
+      ->check(model_name())
+      ->option_text("NAME");
+  command.add_flag("--json", job->json, "Print one JSON object");
+  add_threads_option(command);
+  add_read_options(command, job->read, /*training=*/true);
+  add_train_options(command, job->options);
+  command.footer(models_help());
+  command.callback([job] { job->run(); });
+}
+
+}  // namespace perceptron::cli

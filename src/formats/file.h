@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <string_view>
+
+namespace perceptron::formats {
+
+constexpr int64_t kMaxFileBytes = int64_t{16} << 30;
+
+/// The bytes of an input, with the name that errors call it by.
+class File {
+ public:
+  /// Unpacks gzip, and reads standard input for "-".
+  explicit File(const std::filesystem::path& path);
+  File(std::string name, std::string_view bytes);
+
+  const std::string& name() const { return name_; }
+  std::string_view bytes() const { return bytes_; }
+
+  /// Says that `part` is done with for now, so that a large file need not stay in memory.
+  void release(std::string_view part) const;
+
+  /// Throws Error, as "name: message".
+  [[noreturn]] void fail(std::string_view message) const;
+
+ private:
+  std::string name_;
+  std::string_view bytes_;
+  std::shared_ptr<void> owner_;
+  bool mapped_ = false;
+};
+
+}  // namespace perceptron::formats

@@ -1,0 +1,241 @@
+#include "formats/libsvm.h"
+
+#include <fast_float/fast_float.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <limits>
+
+#include "support/parallel.h"
+
+namespace perceptron::formats {
+namespace {
+
+bool is_space(char c) {
+  return c == ' ' || c == '\t' || c == '\r';
+}
+
+bool is_digit(char c) {
+  return static_cast<unsigned char>(c - '0') < 10;
+}
+
+/// Takes the next line off `text`, and returns it without its comment.
+std::string_view take_line(std::string_view& text, char newline) {
+  const std::string_view line = text.substr(0, text.find(newline));
+  text.remove_prefix(std::min(line.size() + 1, text.size()));
+  return line.substr(0, line.find('#'));
+}
+
+std::string_view take_token(std::string_view& line) {
+  const char* const first = std::ranges::find_if_not(line, is_space);
+  const char* const last = std::find_if(first, line.data() + line.size(), is_space);
+  line = {last, line.data() + line.size()};
+  return {first, last};
+}
+
+/// Writes one chunk's rows, with columns as the file's index minus `space.first_index`.
+class LineReader {
+ public:
+  LineReader(const Text& text, const FeatureSpace& space, bool fixed, int32_t* ends,
+             int32_t* columns, double* values)
+      : text_(text),
+        space_(space),
+        fixed_(fixed),
+        ends_(ends),
+        columns_(columns),
+        values_(values) {}
+
+  void read(std::string_view chunk) {
+    while (!chunk.empty()) read_line(take_line(chunk, text_.newline()));
+  }
+
+  ChunkLabels labels;
+  int32_t stored = 0;
+  int64_t beyond = 0;
+  int32_t lowest = std::numeric_limits<int32_t>::max();
+  int32_t highest = -1;
+
+ private:
+  void read_line(std::string_view line) {
+    std::string_view rest = line;
+    const std::string_view label = take_token(rest);
+    if (label.empty()) return;
+    const bool labelled = label.find(':') == std::string_view::npos;
+    labels.codes.push_back(labelled ? code_of(label) : kNoLabel);
+
+    const int32_t first = stored;
+    read_pairs(labelled ? rest : line);
+    if (std::adjacent_find(columns_ + first, columns_ + stored, std::greater_equal{}) !=
+        columns_ + stored) {
+      sort_row(first, line.data());
+    }
+    for (; stored > first && columns_[stored - 1] >= space_.features; --stored) ++beyond;
+    if (stored > first) {
+      lowest = std::min(lowest, columns_[first]);
+      highest = std::max(highest, columns_[stored - 1]);
+      if (fixed_ && lowest < 0) {
+        text_.fail_at(line.data(),
+                      "this file counts features from 0, but the training file "
+                      "counted from 1. Save both the same way.");
+      }
+    }
+    *ends_++ = stored;
+  }
+
+  int32_t code_of(std::string_view label) {
+    if (is_missing(label)) return kNoLabel;
+    const int32_t code = labels.vocabulary.add(label);
+    if (code < checked_) return code;
+    ++checked_;
+    if (to_number(label)) return code;
+    const bool several = label.find(',') != std::string_view::npos;
+    text_.fail_at(label.data(),
+                  fmt::format(fmt::runtime(several ? "{} is several labels. Multilabel data is not "
+                                                     "supported: give each row one class."
+                                                   : "the label {} is not a number, as LIBSVM "
+                                                     "format requires. Number the classes."),
+                              formats::quoted(label)));
+  }
+
+  void read_pairs(std::string_view line) {
+    const char* at = line.data();
+    const char* const end = at + line.size();
+    int32_t count = stored;
+    while (true) {
+      while (at != end && is_space(*at)) ++at;
+      if (at == end) break;
+      const char* const token = at;
+      int64_t index = 0;
+      for (; at != end && is_digit(*at) && index <= kMaxFeatures; ++at)
+        index = 10 * index + (*at - '0');
+      double value = 0;
+      bool plain = at != token && at != end && *at == ':' && index <= kMaxFeatures;
+      if (plain) {
+        const auto [stop, error] = fast_float::from_chars(at + 1, end, value);
+        at = stop;
+        plain = error == std::errc() && (at == end || is_space(*at)) && std::isfinite(value);
+      }
+      if (!plain) [[unlikely]] {
+        std::string_view rest(token, end);
+        const std::string_view pair = take_token(rest);
+        at = rest.data();
+        if (pair.starts_with("qid:")) continue;
+        value = unusual_value(pair, index);
+      }
+      columns_[count] = static_cast<int32_t>(index - space_.first_index);
+      values_[count++] = value;
+    }
+    stored = count;
+  }
+
+  double unusual_value(std::string_view pair, int64_t index) const {
+    const size_t colon = pair.find_first_not_of("0123456789");
+    const bool paired = colon != 0 && colon < pair.size() && pair[colon] == ':';
+    const std::optional<double> value = paired ? to_number(pair.substr(colon + 1)) : std::nullopt;
+    if (value && std::isfinite(*value) && index <= kMaxFeatures) return *value;
+    const char* cause = !paired  ? "is not index:value, with an index of 0 or more"
+                        : !value ? "has a value that is not a number"
+                        : index <= kMaxFeatures
+                            ? "has an infinite value"
+                            : "has a feature index over the limit of 50,000,000. Renumber the "
+                              "features, or hash them into fewer";
+    text_.fail_at(pair.data(), fmt::format("{} {}.", formats::quoted(pair), cause));
+  }
+
+  void sort_row(int32_t first, const char* line) {
+    std::vector<std::pair<int32_t, double>> pairs;
+    for (int32_t e = first; e < stored; ++e) pairs.emplace_back(columns_[e], values_[e]);
+    std::ranges::sort(pairs);
+    for (int32_t e = first; e < stored; ++e) {
+      std::tie(columns_[e], values_[e]) = pairs[e - first];
+      if (e == first || columns_[e] != columns_[e - 1]) continue;
+      text_.fail_at(line, fmt::format("feature index {} is repeated. Give it one value.",
+                                      columns_[e] + space_.first_index));
+    }
+  }
+
+  const Text& text_;
+  FeatureSpace space_;
+  bool fixed_;
+  int32_t* ends_;
+  int32_t* columns_;
+  double* values_;
+  int32_t checked_ = 0;  // the labels with codes below this are numbers
+};
+
+}  // namespace
+
+bool is_libsvm(const Text& text) {
+  const auto is_pair = [](std::string_view token) {
+    const size_t colon = token.find(':');
+    return token.starts_with("qid:") ||
+           (colon < token.size() && to_number(token.substr(0, colon)) &&
+            to_number(token.substr(colon + 1)));
+  };
+  std::string_view rest = text.all();
+  for (int lines = 0; lines < 200 && !rest.empty(); ++lines) {
+    std::string_view line = take_line(rest, text.newline());
+    const std::string_view first = take_token(line);
+    const std::string_view second = take_token(line);
+    if (!is_pair(second.empty() ? first : second)) continue;
+    const std::string_view third = take_token(line);  // A table may have one column of times.
+    const bool one_label = first.find_first_not_of("0123456789+-.,eE") == std::string_view::npos ||
+                           first.find_first_of(",;") == std::string_view::npos;
+    if (one_label && (third.empty() || third.find(':') != std::string_view::npos)) return true;
+  }
+  return false;
+}
+
+SparseTable read_libsvm(const Text& text, std::optional<FeatureSpace> space, size_t chunk_bytes) {
+  const std::vector<Chunk> chunks = text.split(text.all(), chunk_bytes, ':');
+  const int64_t count = std::ssize(chunks) - 1;
+  const Chunk& totals = chunks.back();
+  if (std::max(totals.first_mark, totals.first_row) >= std::numeric_limits<int32_t>::max()) {
+    text.file().fail("it is over the limit of 2,147,483,646 rows or values. Use a part of it.");
+  }
+  SparseTable table{.space = space.value_or(FeatureSpace{.features = kMaxFeatures}),
+                    .offsets = allocate<int32_t>(totals.first_row + 1),
+                    .columns = allocate<int32_t>(totals.first_mark),
+                    .values = allocate<double>(totals.first_mark),
+                    .labels = {}};
+  std::vector<std::optional<LineReader>> readers(count);
+  parallel_for(count, [&](int64_t i) {
+    const Chunk& chunk = chunks[i];
+    LineReader reader(text, table.space, space.has_value(), &table.offsets[chunk.first_row + 1],
+                      &table.columns[chunk.first_mark], &table.values[chunk.first_mark]);
+    reader.read(chunk.text);
+    readers[i].emplace(std::move(reader));
+    text.file().release(chunk.text);
+  });
+
+  // Close the gaps that comments, blank lines and qids left between the chunks.
+  std::vector<ChunkLabels> labels;
+  int32_t stored = table.offsets[0] = 0;
+  int32_t lowest = 0;
+  int32_t highest = 0;
+  for (int64_t i = 0; i < count; ++i) {
+    LineReader& reader = *readers[i];
+    const int64_t from = chunks[i].first_mark;
+    if (from != stored) {
+      std::memmove(&table.columns[stored], &table.columns[from], reader.stored * sizeof(int32_t));
+      std::memmove(&table.values[stored], &table.values[from], reader.stored * sizeof(double));
+    }
+    for (int64_t row = 0; row < std::ssize(reader.labels.codes); ++row) {
+      table.offsets[++table.rows] = stored + table.offsets[chunks[i].first_row + 1 + row];
+    }
+    stored += reader.stored;
+    table.beyond += reader.beyond;
+    lowest = std::min(lowest, reader.lowest);
+    highest = std::max(highest, reader.highest);
+    labels.push_back(std::move(reader.labels));
+  }
+  if (table.rows == 0) text.file().fail("the file has no rows.");
+  table.labels = join_labels(labels);
+  if (!space) table.space = {.features = highest - lowest + 1, .first_index = 1 + lowest};
+  for (int32_t e = 0; lowest < 0 && e < stored; ++e) ++table.columns[e];
+  return table;
+}
+
+}  // namespace perceptron::formats

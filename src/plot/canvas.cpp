@@ -1,0 +1,146 @@
+#include "plot/canvas.h"
+
+#include <cairo-pdf.h>
+#include <cairo-svg.h>
+
+#include <array>
+#include <cmath>
+#include <memory>
+#include <numbers>
+
+#include "perceptron/error.h"
+
+namespace perceptron::plot {
+namespace {
+
+constexpr double kPixelsPerPoint = 2;
+
+cairo_status_t append_bytes(void* to, const unsigned char* bytes, unsigned int size) {
+  static_cast<std::string*>(to)->append(bytes, bytes + size);
+  return CAIRO_STATUS_SUCCESS;
+}
+
+void check(cairo_status_t status) {
+  if (status == CAIRO_STATUS_SUCCESS) return;
+  throw Error(std::string("cannot draw the figure: ") + cairo_status_to_string(status) + ".");
+}
+
+}  // namespace
+
+std::string Canvas::paint(ImageFormat format, double width, double height,
+                          const std::function<void(Canvas&)>& draw) {
+  std::string bytes;
+  const std::unique_ptr<cairo_surface_t, void (*)(cairo_surface_t*)> surface(
+      format == ImageFormat::kSvg
+          ? cairo_svg_surface_create_for_stream(append_bytes, &bytes, width, height)
+      : format == ImageFormat::kPdf
+          ? cairo_pdf_surface_create_for_stream(append_bytes, &bytes, width, height)
+          : cairo_image_surface_create(CAIRO_FORMAT_RGB24,
+                                       static_cast<int>(width * kPixelsPerPoint),
+                                       static_cast<int>(height * kPixelsPerPoint)),
+      cairo_surface_destroy);
+  const std::unique_ptr<cairo_t, void (*)(cairo_t*)> cairo(cairo_create(surface.get()),
+                                                           cairo_destroy);
+  if (format == ImageFormat::kPng) cairo_scale(cairo.get(), kPixelsPerPoint, kPixelsPerPoint);
+  // Unhinted text has the same width in all three formats.
+  cairo_font_options_t* const font = cairo_font_options_create();
+  cairo_font_options_set_hint_metrics(font, CAIRO_HINT_METRICS_OFF);
+  cairo_font_options_set_hint_style(font, CAIRO_HINT_STYLE_NONE);
+  cairo_font_options_set_antialias(font, CAIRO_ANTIALIAS_GRAY);
+  cairo_set_font_options(cairo.get(), font);
+  cairo_font_options_destroy(font);
+  cairo_set_line_join(cairo.get(), CAIRO_LINE_JOIN_ROUND);
+  cairo_set_source_rgb(cairo.get(), 1, 1, 1);
+  cairo_paint(cairo.get());
+
+  Canvas canvas(cairo.get());
+  draw(canvas);
+  check(cairo_status(cairo.get()));
+  if (format == ImageFormat::kPng)
+    check(cairo_surface_write_to_png_stream(surface.get(), append_bytes, &bytes));
+  cairo_surface_finish(surface.get());
+  return bytes;
+}
+
+double Canvas::text_width(const std::string& words, Font font) {
+  cairo_select_font_face(cairo_, "DejaVu Sans", CAIRO_FONT_SLANT_NORMAL,
+                         font.bold ? CAIRO_FONT_WEIGHT_BOLD : CAIRO_FONT_WEIGHT_NORMAL);
+  cairo_set_font_size(cairo_, font.size);
+  cairo_text_extents_t extents;
+  cairo_text_extents(cairo_, words.c_str(), &extents);
+  return extents.x_advance;
+}
+
+void Canvas::text(std::string words, Point at, double align, Font font, double room, bool upright) {
+  double width = text_width(words, font);
+  for (std::string kept = words.substr(0, 400); width > room + 0.5 && !kept.empty();) {
+    while (kept.size() > 1 && (kept.back() & 0xC0) == 0x80) kept.pop_back();  // within a character
+    kept.pop_back();
+    words = kept + "…";
+    width = text_width(words, font);
+  }
+  cairo_save(cairo_);
+  cairo_set_source_rgb(cairo_, 0.13, 0.13, 0.13);
+  cairo_translate(cairo_, at.x, at.y);
+  if (upright) cairo_rotate(cairo_, -std::numbers::pi / 2);
+  cairo_move_to(cairo_, -align * width, 0.35 * font.size);
+  cairo_show_text(cairo_, words.c_str());
+  cairo_new_path(cairo_);
+  cairo_restore(cairo_);
+}
+
+void Canvas::use(const Style& style) {
+  const auto channel = [&](int shift) { return ((style.color >> shift) & 0xFF) / 255.0; };
+  cairo_set_source_rgba(cairo_, channel(16), channel(8), channel(0), style.opacity);
+  cairo_set_line_width(cairo_, 1.8 * style.size);
+  constexpr std::array<std::array<double, 4>, 4> kDashes{
+      {{7, 3, 7, 3}, {2, 2.5, 2, 2.5}, {9, 3, 2, 3}, {4, 4, 4, 4}}};
+  const auto& dashes = kDashes.at((style.dash + kDashes.size() - 1) % kDashes.size());
+  cairo_set_dash(cairo_, dashes.data(), style.dash == 0 ? 0 : 4, 0);
+}
+
+void Canvas::marker(Shape shape, Point at, double radius) {
+  if (shape == Shape::kCircles || shape == Shape::kRings) {
+    cairo_arc(cairo_, at.x, at.y, shape == Shape::kRings ? 2 * radius : radius, 0,
+              2 * std::numbers::pi);
+  } else {
+    const int corners = shape == Shape::kTriangles ? 3 : 4;
+    for (int i = 0; i < corners; ++i) {
+      const double angle =
+          2 * std::numbers::pi * (i + (shape == Shape::kSquares ? 0.5 : 0)) / corners;
+      cairo_line_to(cairo_, at.x + 1.27 * radius * std::sin(angle),
+                    at.y - 1.27 * radius * std::cos(angle));
+    }
+  }
+  cairo_set_line_width(cairo_, 1.3);
+  shape == Shape::kRings ? cairo_stroke(cairo_) : cairo_fill(cairo_);
+}
+
+void Canvas::marks(Shape shape, const std::vector<Point>& points, const Style& style) {
+  use(style);
+  for (size_t i = 0; i < points.size(); ++i) {
+    const Point at = points[i];
+    if (shape <= Shape::kRings) {
+      marker(shape, at, 3.4 * style.size);
+    } else if (shape == Shape::kBoxes) {
+      const Point from = points[i - i % 2];
+      if (i % 2 == 1) cairo_rectangle(cairo_, from.x, from.y, at.x - from.x, at.y - from.y);
+    } else if (shape == Shape::kSegments && i % 2 == 0) {
+      cairo_move_to(cairo_, at.x, at.y);
+    } else {
+      cairo_line_to(cairo_, at.x, at.y);
+    }
+  }
+  if (shape <= Shape::kRings) return;
+  shape == Shape::kArea || shape == Shape::kBoxes ? cairo_fill(cairo_) : cairo_stroke(cairo_);
+}
+
+void Canvas::clipped(const Box& box, const std::function<void()>& draw) {
+  cairo_save(cairo_);
+  cairo_rectangle(cairo_, box.left, box.top, box.right - box.left, box.bottom - box.top);
+  cairo_clip(cairo_);
+  draw();
+  cairo_restore(cairo_);
+}
+
+}  // namespace perceptron::plot

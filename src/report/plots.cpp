@@ -1,0 +1,174 @@
+#include "perceptron/plots.h"
+
+#include <torch/nn/module.h>
+
+#include <array>
+
+#include "report/drawing.h"
+
+namespace perceptron {
+namespace report {
+namespace {
+
+constexpr int64_t kGridCells = 160;
+constexpr int64_t kMostPoints = 1500;
+
+/// The point at a fractional row and column of the grid over the panel.
+Point grid_point(const Panel& panel, double row, double column) {
+  const auto [x, y] = ranges(panel);
+  return {x.low + (x.high - x.low) * column / kGridCells,
+          y.low + (y.high - y.low) * row / kGridCells};
+}
+
+/// The model's scores at the grid's corners, [row, column, outputs].
+at::Tensor grid_scores(const Panel& panel, const Classifier& model) {
+  const auto [x, y] = ranges(panel);
+  const std::vector<at::Tensor> grid =
+      at::meshgrid({at::linspace(x.low, x.high, kGridCells + 1, at::kDouble),
+                    at::linspace(y.low, y.high, kGridCells + 1, at::kDouble)},
+                   "xy");
+  const auto& module = dynamic_cast<const torch::nn::Module&>(model);
+  const at::Tensor like = (module.parameters().empty() ? module.buffers() : module.parameters())[0];
+  return model.decision_function(at::stack(grid, -1).to(like.options())).to(at::kCPU, at::kDouble);
+}
+
+/// Marching squares: in each cell, joins the places on its edges where `field` crosses zero.
+void trace_zero(const Panel& panel, const at::Tensor& field, std::vector<Point>& segments) {
+  const auto at = field.accessor<double, 2>();
+  constexpr std::array<std::array<int, 2>, 5> kCorners{{{0, 0}, {0, 1}, {1, 1}, {1, 0}, {0, 0}}};
+  for (int i = 0; i < kGridCells; ++i) {
+    for (int j = 0; j < kGridCells; ++j) {
+      for (size_t edge = 0; edge < 4; ++edge) {
+        const auto [i0, j0] = kCorners[edge];
+        const auto [i1, j1] = kCorners[edge + 1];
+        const double from = at[i + i0][j + j0];
+        const double to = at[i + i1][j + j1];
+        if ((from >= 0) == (to >= 0)) continue;
+        const double t = from / (from - to);
+        segments.push_back(grid_point(panel, i + i0 + t * (i1 - i0), j + j0 + t * (j1 - j0)));
+      }
+    }
+  }
+}
+
+}  // namespace
+
+std::pair<Range, Range> ranges(const Panel& panel) {
+  return {panel.x.range.value_or(Range()), panel.y.range.value_or(Range())};
+}
+
+uint32_t class_color(int64_t k) {
+  constexpr std::array<uint32_t, 10> kColors{0x2E9E44, 0x1F5FD0, 0xE69F00, 0xCC79A7, 0x56B4E9,
+                                             0x8C564B, 0x7F7F7F, 0xBCBD22, 0x6A3D9A, 0xD55E00};
+  return kColors.at(k % kColors.size());
+}
+
+std::vector<Point> to_points(const at::Tensor& x) {
+  const at::Tensor values = x.to_dense().to(at::kCPU, at::kDouble);
+  const auto at = values.accessor<double, 2>();
+  std::vector<Point> points(at.size(0));
+  for (int64_t i = 0; i < at.size(0); ++i) points[i] = {at[i][0], at[i][1]};
+  return points;
+}
+
+at::Tensor even_sample(int64_t rows, int64_t most) {
+  // Not every n-th row, which would pick one class of two that alternate.
+  if (rows <= most) return at::arange(rows);
+  return at::arange(most, at::kDouble).mul_(0.6180339887498949).frac_().mul_(rows).to(at::kLong);
+}
+
+std::vector<Point> line_across(const Panel& panel, const at::Tensor& line) {
+  const auto [x, y] = ranges(panel);
+  const auto [a, b, c] =
+      std::array{line[0].item<double>(), line[1].item<double>(), line[2].item<double>()};
+  if (a == 0 && b == 0) return {};
+  if (std::abs(b) * (y.high - y.low) >= std::abs(a) * (x.high - x.low)) {
+    return {{x.low, -(c + a * x.low) / b}, {x.high, -(c + a * x.high) / b}};
+  }
+  return {{-(c + b * y.low) / a, y.low}, {-(c + b * y.high) / a, y.high}};
+}
+
+at::Tensor line_of(const at::Tensor& weight, const at::Tensor& bias) {
+  return at::cat({weight[0], bias});
+}
+
+}  // namespace report
+
+Panel plane(const at::Tensor& x, std::string title) {
+  TORCH_CHECK_VALUE(x.dim() == 2 && x.size(1) == 2, "A plane shows [rows, 2], but got ", x.sizes(),
+                    ".");
+  const auto axis = [dense = x.to_dense()](int64_t j) {
+    const auto low = dense.select(1, j).min().item<double>();
+    const auto high = dense.select(1, j).max().item<double>();
+    const double air = high > low ? 0.08 * (high - low) : 1;
+    return Axis{.label = "feature " + std::to_string(j + 1), .range = Range{low - air, high + air}};
+  };
+  return {.title = std::move(title), .x = axis(0), .y = axis(1)};
+}
+
+void add_points(Panel& panel, const at::Tensor& x, const at::Tensor& y,
+                const std::vector<std::string>& classes) {
+  const at::Tensor shown = report::even_sample(x.size(0), report::kMostPoints);
+  const at::Tensor points = x.to_dense().cpu().index_select(0, shown);
+  const at::Tensor labels = y.cpu().index_select(0, shown).to(at::kLong).clamp_min(0);
+  for (int64_t k = 0; k < std::ssize(classes); ++k) {
+    panel.marks.push_back({.shape = static_cast<Shape>(k % 4),
+                           .points = report::to_points(points.index({labels == k})),
+                           .style = {report::class_color(k), 0.8, shown.numel() > 300 ? 0.6 : 1},
+                           .label = k < 20 ? "class " + classes[k] : ""});
+  }
+}
+
+void add_line(Panel& panel, const at::Tensor& line, Style style, std::string label) {
+  panel.marks.push_back({Shape::kLine, report::line_across(panel, line), style, std::move(label)});
+}
+
+void add_boundary(Panel& panel, const Classifier& model, Style style, std::string label) {
+  const auto* const linear = dynamic_cast<const LinearClassifier*>(&model);
+  if (linear != nullptr && linear->weight.size(0) == 1) {
+    add_line(panel, report::line_of(linear->weight, linear->bias), style, std::move(label));
+    return;
+  }
+  const at::Tensor scores = report::grid_scores(panel, model);
+  style.dash = 0;  // Each segment is shorter than a dash.
+  Marks boundary{Shape::kSegments, {}, style, std::move(label)};
+  for (int64_t k = 0; k < std::max<int64_t>(1, scores.size(2) - 1); ++k) {
+    at::Tensor lead = scores.select(2, k);
+    if (scores.size(2) > 1) lead = lead - scores.index_fill(2, at::tensor(k), -INFINITY).amax(2);
+    report::trace_zero(panel, lead, boundary.points);
+  }
+  panel.marks.push_back(std::move(boundary));
+}
+
+void add_regions(Panel& panel, const Classifier& model) {
+  const at::Tensor classes = classes_from_scores(report::grid_scores(panel, model));
+  const auto at = classes.accessor<int64_t, 2>();
+  std::vector<Marks> regions(classes.max().item<int64_t>() + 1, {.shape = Shape::kBoxes});
+  for (int i = 0; i < at.size(0); ++i) {
+    for (int start = 0, j = 1; j <= at.size(1); ++j) {  // one box for each run of a class
+      if (j < at.size(1) && at[i][j] == at[i][start]) continue;
+      Marks& region = regions[at[i][start]];
+      region.style = {report::class_color(at[i][start]), 0.13};
+      region.points.push_back(report::grid_point(panel, i - 0.5, std::exchange(start, j) - 0.5));
+      region.points.push_back(report::grid_point(panel, i + 0.5, j - 0.5));
+    }
+  }
+  panel.marks.insert(panel.marks.begin(), regions.begin(), regions.end());
+}
+
+Style model_style(std::string_view name) {
+  // No green and no blue, which the classes have.
+  constexpr std::array<Style, 10> kStyles{{{.color = 0xD62728},
+                                           {.color = 0xF28E00, .dash = 1},
+                                           {.color = 0x8C564B, .dash = 4},
+                                           {.color = 0x8E44AD, .dash = 2},
+                                           {.color = 0x7F7F7F, .dash = 4},
+                                           {.color = 0xC051C9, .dash = 1},
+                                           {.color = 0x00A0A8, .dash = 3},
+                                           {.color = 0x111111},
+                                           {.color = 0xE0409A},
+                                           {.color = 0x7A6A00}}};
+  return kStyles.at((&find_model(name) - catalogue().data()) % kStyles.size());
+}
+
+}  // namespace perceptron

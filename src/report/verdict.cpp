@@ -1,0 +1,137 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "perceptron/report.h"
+#include "report/words.h"
+
+namespace perceptron {
+namespace report {
+namespace {
+
+std::string listed(std::vector<std::string> items) {
+  if (items.size() < 2) return items.empty() ? "" : items[0];
+  const std::string last = items.back();
+  items.pop_back();
+  return fmt::format("{} and {}", fmt::join(items, ", "), last);
+}
+
+std::string on_separability(const Comparison& comparison) {
+  const std::string line = comparison.first.train_x.size(1) == 2 ? "line" : "hyperplane";
+  const bool binary = comparison.first.encoder.schema.outputs() == 1;
+  const std::string job = fmt::format("separates {} in these {}",
+                                      binary ? "the two classes" : "every class from the rest",
+                                      counted(comparison.rows, "row"));
+  if (comparison.separable == Separable::kYes) return fmt::format("A {} {}.", line, job);
+  if (comparison.separable == Separable::kUndecided) {
+    return fmt::format("Whether a {} {} is undecided: the work limit came first.", line, job);
+  }
+  std::string sentence = fmt::format("No {} {}", line, job);
+  if (comparison.separable_repeats > 0) {
+    sentence += fmt::format(", though one does on the training rows of {} of {}",
+                            comparison.separable_repeats, repeats_phrase(comparison));
+  }
+  std::vector<std::string_view> curved;
+  for (const ModelInfo& info : catalogue()) {
+    if (info.is_curved && std::ranges::count(comparison.models, &info, &ModelStudy::info) == 0)
+      curved.push_back(info.name);
+  }
+  if (curved.empty()) return sentence + ".";
+  return fmt::format("{}; for curved boundaries, add {} to --models.", sentence,
+                     fmt::join(curved, " or "));
+}
+
+std::string on_margin(const Comparison& comparison) {
+  const ModelStudy& model = comparison.models[comparison.reference];
+  if (model.info != catalogue().data() || !model.first) return "";
+  const History& history = model.first->history;
+  if (comparison.first.best.separable != Separable::kYes) {
+    if (comparison.first.best.separable == Separable::kUndecided) return "";
+    return fmt::format("So the perceptron never settles, and it was stopped after {}.",
+                       counted(history.epochs(), "epoch"));
+  }
+  std::string updates = counted(history.updates(), "update");
+  if (const std::optional<double> bound = comparison.first.novikoff_bound) {
+    updates +=
+        fmt::format(" (Novikoff's bound is {})",
+                    *bound < 1e15 ? fmt::to_string(fmt::group_digits(static_cast<int64_t>(*bound)))
+                                  : fmt::format("{:.2g}", *bound));
+  }
+  if (!history.converged()) {
+    return fmt::format(
+        "The perceptron hit its limit of {} after {}: raise --epochs, and it will converge.",
+        counted(history.epochs(), "epoch"), updates);
+  }
+  std::string sentence = fmt::format("The perceptron stopped after {} with {} of the best margin",
+                                     updates, percent(model.first->margin_share, 0));
+  if (comparison.repeats > 1 && model.margin_share) {
+    sentence += fmt::format(", and with {} on average", percent(model.margin_share, 0));
+  }
+  return sentence + ".";
+}
+
+std::string on_differences(const Comparison& comparison) {
+  const std::string_view reference = comparison.models[comparison.reference].info->name;
+  std::vector<std::string> better;
+  std::vector<std::string> worse;
+  std::vector<std::string> level;
+  for (const ModelStudy& model : comparison.models) {
+    if (!model.difference) continue;
+    const double points = 100 * model.difference->mean;
+    if (!model.difference->holm.significant) {
+      level.emplace_back(model.info->name);
+    } else {
+      (points > 0 ? better : worse)
+          .push_back(
+              fmt::format("{} ({:+.{}f})", model.info->name, points, std::abs(points) < 1 ? 2 : 1));
+    }
+  }
+  if (better.empty() && worse.empty()) {
+    if (level.empty()) return "";
+    const std::string evidence = comparison.bootstrapped ? counted(comparison.test_rows, "test row")
+                                 : comparison.design == Design::kSplits
+                                     ? counted(comparison.rows, "row")
+                                     : repeats_phrase(comparison);
+    return fmt::format(
+        "No difference in test accuracy stands above the noise: {} cannot tell the other models "
+        "from {}.",
+        evidence, reference);
+  }
+  std::vector<std::string> clauses;
+  if (!better.empty())
+    clauses.push_back(
+        fmt::format("{} beat{} {}", listed(better), better.size() == 1 ? "s" : "", reference));
+  if (!worse.empty())
+    clauses.push_back(
+        fmt::format("{} trail{} {}", listed(worse), worse.size() == 1 ? "s" : "", reference));
+  return fmt::format(
+      "In points of test accuracy, {} by more than the noise{}.", fmt::join(clauses, " and "),
+      level.empty() ? "" : fmt::format("; {} cannot be told from it", listed(level)));
+}
+
+}  // namespace
+}  // namespace report
+
+std::string verdict(const Comparison& comparison) {
+  std::vector sentences{report::on_separability(comparison), report::on_margin(comparison),
+                        report::on_differences(comparison)};
+  std::erase(sentences, "");
+  return fmt::to_string(fmt::join(sentences, " "));
+}
+
+std::string advice(const Trained& trained) {
+  const History& history = trained.result.history;
+  if (history.stop == Stop::kWorkLimit) {
+    return "The solver reached its work limit before it could prove the optimum. Scale the "
+           "features, or lower -C.";
+  }
+  if (history.stop != Stop::kEpochLimit) return "";
+  return fmt::format(
+      "Still making mistakes at the limit of {}. If the classes can be separated, raise "
+      "--epochs; `perceptron compare` says whether they can, and which model does best.",
+      counted(history.epochs(), "epoch"));
+}
+
+}  // namespace perceptron

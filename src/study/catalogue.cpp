@@ -1,0 +1,103 @@
+#include "perceptron/catalogue.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <array>
+#include <cmath>
+#include <ranges>
+
+#include "perceptron/baselines.h"
+#include "perceptron/error.h"
+#include "perceptron/perceptron_layer.h"
+
+namespace perceptron {
+namespace {
+
+using Made = std::shared_ptr<Classifier>;
+
+template <Variant kVariant>
+Made make_perceptron(int64_t features, int64_t outputs, const TrainOptions& settings) {
+  auto options = PerceptronOptions(features, outputs).variant(kVariant);
+  return Perceptron(options.lr(settings.lr.value_or(options.lr()))).ptr();
+}
+
+template <class Module, Solver kSolver>
+Made make_baseline(int64_t features, int64_t outputs, const TrainOptions& settings) {
+  return Module(BaselineOptions(features, outputs).C(settings.C).solver(kSolver).lr(settings.lr))
+      .ptr();
+}
+
+Made make_max_margin(int64_t features, int64_t outputs, const TrainOptions& /*settings*/) {
+  return LinearSVM(LinearSVMOptions(features, outputs).C(INFINITY)).ptr();
+}
+
+constexpr std::array kCatalogue{
+    ModelInfo{.name = "perceptron",
+              .summary = "the perceptron rule",
+              .make = make_perceptron<Variant::kPlain>,
+              .compared_by_default = true},
+    ModelInfo{.name = "averaged",
+              .summary = "the mean of its weights over all steps",
+              .make = make_perceptron<Variant::kAveraged>,
+              .compared_by_default = true},
+    ModelInfo{.name = "pocket",
+              .summary = "the best weights that it passed",
+              .make = make_perceptron<Variant::kPocket>,
+              .effort = 2},
+    ModelInfo{.name = "logistic-sgd",
+              .summary = "logistic regression by stochastic gradient descent",
+              .make = make_baseline<LogisticRegression, Solver::kSGD>,
+              .training = Training::kDescent,
+              .effort = 3,
+              .compared_by_default = true,
+              .uses_C = true,
+              .gives_probabilities = true},
+    ModelInfo{.name = "svm-sgd",
+              .summary = "the linear SVM by stochastic gradient descent",
+              .make = make_baseline<LinearSVM, Solver::kSGD>,
+              .training = Training::kDescent,
+              .uses_C = true},
+    ModelInfo{.name = "logistic",
+              .summary = "logistic regression, solved exactly",
+              .make = make_baseline<LogisticRegression, Solver::kExact>,
+              .training = Training::kExact,
+              .uses_C = true,
+              .gives_probabilities = true},
+    ModelInfo{.name = "svm",
+              .summary = "the linear SVM, solved exactly",
+              .make = make_baseline<LinearSVM, Solver::kExact>,
+              .training = Training::kExact,
+              .compared_by_default = true,
+              .uses_C = true},
+    ModelInfo{.name = "max-margin",
+              .summary = "the hard-margin SVM, for separable rows only",
+              .make = make_max_margin,
+              .training = Training::kExact,
+              .compared_by_default = true,
+              .is_max_margin = true},
+};
+
+}  // namespace
+
+FitOptions TrainOptions::fit_options() const {
+  return FitOptions().max_epochs(epochs).seed(seed).shuffle(shuffle).progress(progress);
+}
+
+std::span<const ModelInfo> catalogue() {
+  return kCatalogue;
+}
+
+const ModelInfo& find_model(std::string_view name) {
+  for (const ModelInfo& info : kCatalogue) {
+    if (info.name == name) return info;
+  }
+  throw Error(fmt::format("there is no model '{}'. The models are {}.", name,
+                          fmt::join(kCatalogue | std::views::transform(&ModelInfo::name), ", ")));
+}
+
+std::vector<std::string> hidden_rule_names() {
+  return {};
+}
+
+}  // namespace perceptron

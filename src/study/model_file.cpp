@@ -1,0 +1,226 @@
+#include <fmt/format.h>
+
+#include <cstring>
+#include <map>
+#include <nlohmann/json.hpp>
+
+#include "formats/safetensors.h"
+#include "formats/text.h"
+#include "perceptron/layer.h"
+#include "perceptron/pipeline.h"
+#include "perceptron/write_file.h"
+#include "study/training.h"
+
+namespace perceptron {
+
+NLOHMANN_JSON_SERIALIZE_ENUM(Format, {{Format::kTable, "table"},
+                                      {Format::kLibsvm, "libsvm"},
+                                      {Format::kIdx, "idx"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(Scaling, {{Scaling::kStandard, "standard"},
+                                       {Scaling::kMaxAbs, "max-abs"},
+                                       {Scaling::kNone, "none"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(Kernel, {{Kernel::kRbf, "rbf"},
+                                      {Kernel::kPolynomial, "polynomial"},
+                                      {Kernel::kLinear, "linear"}})
+
+namespace {
+
+using nlohmann::json;
+using Tensors = std::map<std::string, at::Tensor>;
+
+constexpr std::string_view kFormatVersion = "1";
+
+const std::map<std::string, at::ScalarType>& dtypes() {
+  static const std::map<std::string, at::ScalarType> kByName{
+      {"F32", at::kFloat}, {"F64", at::kDouble}, {"I64", at::kLong}};
+  return kByName;
+}
+
+Tensors tensors_of(const torch::nn::Module& module) {
+  Tensors tensors;
+  for (const auto& items : {module.named_parameters(), module.named_buffers()}) {
+    for (const auto& item : items) tensors[item.key()] = *item;
+  }
+  return tensors;
+}
+
+Tensors tensors_of(const Pipeline& pipeline) {
+  Tensors tensors = tensors_of(*pipeline.module());
+  tensors["encoder.mean"] = pipeline.encoder.mean;
+  tensors["encoder.scale"] = pipeline.encoder.scale;
+  if (pipeline.encoder.fill.defined()) tensors["encoder.fill"] = pipeline.encoder.fill;
+  return tensors;
+}
+
+void write_tensors(Tensors tensors, std::map<std::string, std::string> metadata,
+                   const std::filesystem::path& path) {
+  formats::Safetensors contents{.tensors = {}, .metadata = std::move(metadata)};
+  for (auto& [name, tensor] : tensors) {
+    tensor = tensor.detach().cpu().contiguous();
+    const auto dtype = std::ranges::find(dtypes(), tensor.scalar_type(),
+                                         [](const auto& entry) { return entry.second; });
+    TORCH_CHECK_TYPE(dtype != dtypes().end(), "save: '", name, "' is ", tensor.scalar_type(),
+                     ", and only Float, Double and Long are supported.");
+    contents.tensors[name] = {dtype->first,
+                              tensor.sizes().vec(),
+                              {static_cast<const char*>(tensor.const_data_ptr()), tensor.nbytes()}};
+  }
+  write_file(path, formats::encode_safetensors(std::move(contents)));
+}
+
+/// Each of `tensors` keeps its dtype and device, and takes the file's values.
+void read_tensors_into(const Tensors& tensors, const formats::Safetensors& contents,
+                       const formats::File& file) {
+  Tensors loaded;
+  for (const auto& [name, tensor] : tensors) {
+    const auto found = contents.tensors.find(name);
+    if (found == contents.tensors.end()) file.fail(fmt::format("it has no tensor '{}'.", name));
+    const formats::RawTensor& raw = found->second;
+    if (!detail::same_shape(name, raw.shape, tensor.sizes())) {
+      file.fail(c10::str("'", name, "' has shape ", at::IntArrayRef(raw.shape),
+                         ", but the model needs ", tensor.sizes(), "."));
+    }
+    const at::Tensor values = at::empty(raw.shape, dtypes().at(raw.dtype));
+    if (!raw.bytes.empty()) std::memcpy(values.data_ptr(), raw.bytes.data(), raw.bytes.size());
+    loaded[name] = values.to(tensor.options());
+  }
+  for (const auto& [name, tensor] : tensors) tensor.set_data(loaded[name]);
+}
+
+template <class T>
+json or_null(const std::optional<T>& value) {
+  return value ? json(*value) : json();
+}
+
+template <class T>
+void read_optional(const json& value, std::optional<T>& to) {
+  if (!value.is_null()) to = value.get<T>();
+}
+
+json column_json(const Column& column) {
+  return {{"name", column.name},
+          {"position", column.position},
+          {"categories", or_null(column.categories)}};
+}
+
+Column column_from(const json& entry) {
+  Column column{.name = entry.at("name"), .position = entry.at("position")};
+  read_optional(entry.at("categories"), column.categories);
+  return column;
+}
+
+json encoding_json(const Encoder& encoder) {
+  const Schema& schema = encoder.schema;
+  json columns = json::array();
+  for (const Column& column : schema.columns) columns.push_back(column_json(column));
+  return {{"format", schema.format},
+          {"inputs", schema.inputs},
+          {"columns", std::move(columns)},
+          {"label", column_json(schema.label)},
+          {"width", schema.width},
+          {"first_index", schema.first_index},
+          {"against_rest", schema.against_rest},
+          {"scaling", encoder.scaling}};
+}
+
+Encoder encoder_from(const json& entry, const json& classes) {
+  Encoder encoder{.schema = {.format = entry.at("format"),
+                             .inputs = entry.at("inputs"),
+                             .classes = classes,
+                             .against_rest = entry.at("against_rest"),
+                             .label = column_from(entry.at("label")),
+                             .width = entry.at("width"),
+                             .first_index = entry.at("first_index")},
+                  .scaling = entry.at("scaling")};
+  for (const json& column : entry.at("columns"))
+    encoder.schema.columns.push_back(column_from(column));
+  return encoder;
+}
+
+json options_json(const TrainOptions& options) {
+  return {{"C", options.C},           {"lr", or_null(options.lr)},
+          {"kernel", options.kernel}, {"gamma", or_null(options.gamma)},
+          {"degree", options.degree}, {"hidden", options.hidden},
+          {"rule", options.rule},     {"seed", options.seed}};
+}
+
+TrainOptions options_from(const json& entry) {
+  TrainOptions options{.seed = entry.at("seed"),
+                       .C = entry.at("C"),
+                       .kernel = entry.at("kernel"),
+                       .degree = entry.at("degree"),
+                       .hidden = entry.at("hidden"),
+                       .rule = entry.at("rule")};
+  read_optional(entry.at("lr"), options.lr);
+  read_optional(entry.at("gamma"), options.gamma);
+  return options;
+}
+
+/// Whether the schema is one that the readers can follow, and fits the file's tensors.
+bool holds_together(const Schema& schema, const formats::RawTensor& mean) {
+  const auto inside = [&](const Column& c) { return c.position >= 0 && c.position < schema.width; };
+  const bool table = schema.format == Format::kTable;
+  return mean.shape == std::vector{schema.inputs} && schema.classes.size() >= 2 &&
+         std::ssize(schema.columns) == (table ? schema.inputs : 0) &&
+         std::ranges::all_of(schema.columns, inside) && (!table || inside(schema.label)) &&
+         (schema.first_index == 0 || schema.first_index == 1);
+}
+
+}  // namespace
+
+void save_pipeline(const Pipeline& pipeline, const std::filesystem::path& path) {
+  write_tensors(tensors_of(pipeline),
+                {{"format_version", std::string(kFormatVersion)},
+                 {"model", std::string(pipeline.info->name)},
+                 {"classes", json(pipeline.classes()).dump()},
+                 {"encoding", encoding_json(pipeline.encoder).dump()},
+                 {"options", options_json(pipeline.options).dump()}},
+                path);
+}
+
+Pipeline load_pipeline(const std::filesystem::path& path) {
+  constexpr std::string_view kAltered = "this model file is altered. Copy or train it again.";
+  const formats::File file(path);
+  formats::Safetensors contents = formats::decode_safetensors(file);
+  auto& metadata = contents.metadata;
+  if (!metadata.contains("format_version")) {
+    file.fail("this safetensors file is not a model from `perceptron train`, or it is altered.");
+  }
+  if (metadata["format_version"] != kFormatVersion) {
+    file.fail(
+        fmt::format("it has format version {}, and this program reads version {}. Upgrade it.",
+                    formats::quoted(metadata["format_version"]), kFormatVersion));
+  }
+  Pipeline pipeline;
+  try {
+    pipeline = {.encoder = encoder_from(json::parse(metadata["encoding"]),
+                                        json::parse(metadata["classes"])),
+                .info = &find_model(metadata["model"]),
+                .options = options_from(json::parse(metadata["options"]))};
+  } catch (const json::exception&) {
+    file.fail(kAltered);
+  }
+  Encoder& encoder = pipeline.encoder;
+  const formats::RawTensor& mean = contents.tensors["encoder.mean"];
+  if (!metadata.contains("checksum") || !holds_together(encoder.schema, mean)) file.fail(kAltered);
+
+  const at::ScalarType dtype = dtypes().at(mean.dtype);
+  encoder.mean = at::empty(mean.shape, dtype);
+  encoder.scale = at::empty(mean.shape, dtype);
+  if (encoder.schema.format == Format::kTable) encoder.fill = at::empty(mean.shape, dtype);
+  pipeline.model = study::make_model(*pipeline.info, encoder.features(), encoder.schema.outputs(),
+                                     dtype, pipeline.options);
+  read_tensors_into(tensors_of(pipeline), contents, file);
+  return pipeline;
+}
+
+void save_weights(const torch::nn::Module& module, const std::filesystem::path& path) {
+  write_tensors(tensors_of(module), {{"format", "pt"}}, path);
+}
+
+void load_weights(torch::nn::Module& module, const std::filesystem::path& path) {
+  const formats::File file(path);
+  read_tensors_into(tensors_of(module), formats::decode_safetensors(file), file);
+}
+
+}  // namespace perceptron
