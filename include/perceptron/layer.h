@@ -8,6 +8,10 @@ namespace perceptron {
 namespace detail {
 
 void keeping_integers(torch::nn::Module& module, const std::function<void()>& cast);
+
+/// Runs `change`. If that throws, the module's tensors get their old values back.
+void all_or_nothing(torch::nn::Module& module, const std::function<void()>& change);
+
 void keeping_shapes(torch::nn::Module& module, const std::function<void()>& load);
 
 /// Whether a saved tensor fits a module's. One named support_* may have any number of rows.

@@ -3,6 +3,8 @@
 // The layers and solvers: all of the target perceptron::nn.
 
 #include "perceptron/baselines.h"
+#include "perceptron/kernel_perceptron.h"
+#include "perceptron/multilayer.h"
 #include "perceptron/perceptron_layer.h"
 #include "perceptron/sign.h"
 #include "perceptron/solvers.h"

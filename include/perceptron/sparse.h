@@ -8,8 +8,8 @@ namespace perceptron {
 at::Tensor csr_matrix(const at::Tensor& offsets, const at::Tensor& columns,
                       const at::Tensor& values, int64_t features);
 
-/// x[rows] for a dense or CSR matrix. LibTorch's own `index_select` does not take CSR.
-at::Tensor select_rows(const at::Tensor& x, const at::Tensor& rows);
+/// x[indices] for a dense or CSR matrix. LibTorch's own `index_select` does not take CSR.
+at::Tensor select_rows(const at::Tensor& x, const at::Tensor& indices);
 
 /// Each row's ‖x‖², for a dense or CSR matrix.
 at::Tensor squared_lengths(const at::Tensor& x);

@@ -20,4 +20,8 @@ Split stratified_split(const at::Tensor& y, double test_share = 0.3, uint64_t se
 /// Cross-validation: every row is a test row of exactly one of the splits.
 std::vector<Split> stratified_folds(const at::Tensor& y, int64_t folds, uint64_t seed = 0);
 
+/// The order that numpy.random.RandomState(seed).shuffle gives to this many rows, for repeating a
+/// split that was made in Python.
+at::Tensor numpy_permutation(int64_t rows, uint32_t seed);
+
 }  // namespace perceptron

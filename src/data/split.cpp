@@ -2,7 +2,9 @@
 
 #include <ATen/ATen.h>
 
+#include <bit>
 #include <cmath>
+#include <random>
 
 #include "support/random.h"
 
@@ -56,6 +58,22 @@ std::vector<Split> stratified_folds(const at::Tensor& y, int64_t folds, uint64_t
   std::vector<Split> splits(folds);
   for (int64_t k = 0; k < folds; ++k) splits[k] = split_where(fold == k);
   return splits;
+}
+
+// Fisher and Yates's shuffle from the end, drawing from MT19937 by masked rejection.
+at::Tensor numpy_permutation(int64_t rows, uint32_t seed) {
+  std::mt19937 random(seed);
+  at::Tensor order = at::arange(rows);
+  auto* const index = order.data_ptr<int64_t>();
+  for (int64_t i = rows - 1; i > 0; --i) {
+    const uint64_t mask = std::bit_ceil(static_cast<uint64_t>(i) + 1) - 1;
+    int64_t j = 0;
+    do {
+      j = static_cast<int64_t>(random() & mask);
+    } while (j > i);
+    std::swap(index[i], index[j]);
+  }
+  return order;
 }
 
 }  // namespace perceptron

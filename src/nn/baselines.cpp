@@ -5,22 +5,9 @@
 #include "nn/batch.h"
 #include "nn/epochs.h"
 #include "perceptron/solvers.h"
-#include "perceptron/sparse.h"
 
 namespace perceptron {
 namespace {
-
-/// 1 / (mean ‖x‖² + 1), the step that moves a typical row's score by about 1. A few thousand rows
-/// tell that well enough.
-double natural_step(const at::Tensor& rows) {
-  const int64_t every = 1 + rows.size(0) / 4096;
-  const at::Tensor sample = detail::is_sparse(rows)
-                                ? select_rows(rows.cpu(), at::arange(0, rows.size(0), every))
-                                : rows.slice(0, 0, rows.size(0), every);
-  const at::Tensor mean = squared_lengths(sample).mean();
-  detail::check_finite(mean, rows, "fit");
-  return 1 / (mean.item<double>() + 1);
-}
 
 Solution hard_margin(const detail::Batch& batch) {
   MaxMargin best = max_margin(batch.rows, batch.signs);
@@ -56,11 +43,12 @@ History Baseline::fit(const at::Tensor& x, const at::Tensor& y, const FitOptions
 
   if (options.solver() == Solver::kSGD) {
     // Divided by C·rows, the objective is the mean over the rows of decay·½‖w‖² + loss.
-    return detail::run_epochs({weight, bias, weight, bias, counters}, batch,
-                              {.loss = logistic_ ? kernels::Loss::kLogistic : kernels::Loss::kHinge,
-                               .rate = options.lr() ? *options.lr() : natural_step(batch.rows),
-                               .decay = 1 / (C * static_cast<double>(batch.size()))},
-                              fit, who);
+    return detail::run_epochs(
+        {weight, bias, weight, bias, counters}, batch,
+        {.loss = logistic_ ? kernels::Loss::kLogistic : kernels::Loss::kHinge,
+         .rate = options.lr() ? *options.lr() : detail::natural_step(batch.rows, who),
+         .decay = 1 / (C * static_cast<double>(batch.size()))},
+        fit, who);
   }
 
   const auto weighted = SolverOptions().row_weights(fit.row_weights());

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "kernels/products.h"
+#include "perceptron/sparse.h"
 #include "support/random.h"
 
 namespace perceptron::detail {
@@ -77,6 +78,30 @@ at::Tensor linear_scores(const at::Tensor& rows, const at::Tensor& weight, const
                                              : at::linear(rows, weight, bias);
   check_finite(scores, rows, who);
   return scores;
+}
+
+at::Tensor sample_rows(const at::Tensor& rows, int64_t most) {
+  const int64_t every = (1 + rows.size(0) / most) | 1;  // odd, in case two classes alternate
+  return is_sparse(rows) ? select_rows(rows, at::arange(0, rows.size(0), every))
+                         : rows.slice(0, 0, rows.size(0), every);
+}
+
+double natural_step(const at::Tensor& rows, std::string_view who) {
+  const at::Tensor mean = squared_lengths(sample_rows(rows, 8192)).mean();
+  check_finite(mean, rows, who);
+  return 1 / (mean.item<double>() + 1);
+}
+
+at::Tensor in_blocks(const at::Tensor& rows, int64_t size,
+                     const std::function<at::Tensor(const at::Tensor&)>& map) {
+  if (rows.size(0) <= size) return map(rows);
+  std::vector<at::Tensor> results;
+  for (int64_t first = 0; first < rows.size(0); first += size) {
+    const int64_t last = std::min(rows.size(0), first + size);
+    results.push_back(map(is_sparse(rows) ? select_rows(rows, at::arange(first, last))
+                                          : rows.slice(0, first, last)));
+  }
+  return at::cat(results);
 }
 
 void register_weights(torch::nn::Module& module, LinearClassifier& model, int64_t in_features,

@@ -37,6 +37,16 @@ struct Batch {
 at::Tensor linear_scores(const at::Tensor& rows, const at::Tensor& weight, const at::Tensor& bias,
                          std::string_view who);
 
+/// About `most` of the rows, evenly spread.
+at::Tensor sample_rows(const at::Tensor& rows, int64_t most);
+
+/// 1 / (mean ‖x‖² + 1), the step that moves a typical row's score by about 1.
+double natural_step(const at::Tensor& rows, std::string_view who);
+
+/// Applies `map` to `size` rows at a time, which bounds its memory, and joins the results.
+at::Tensor in_blocks(const at::Tensor& rows, int64_t size,
+                     const std::function<at::Tensor(const at::Tensor&)>& map);
+
 /// Registers zero weights that autograd leaves alone.
 void register_weights(torch::nn::Module& module, LinearClassifier& model, int64_t in_features,
                       int64_t out_features, std::string_view who);

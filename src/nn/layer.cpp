@@ -28,19 +28,27 @@ void keeping_integers(torch::nn::Module& module, const std::function<void()>& ca
   }
 }
 
+void all_or_nothing(torch::nn::Module& module, const std::function<void()>& change) {
+  std::vector<Remembered> before = remember(module);
+  for (Remembered& one : before) one.data = one.data.clone();
+  try {
+    change();
+  } catch (...) {
+    for (const auto& [name, tensor, data] : before) tensor.set_data(data);
+    throw;
+  }
+}
+
 void keeping_shapes(torch::nn::Module& module, const std::function<void()>& load) {
   const std::vector<Remembered> before = remember(module);
-  try {
+  all_or_nothing(module, [&] {
     load();
     for (const auto& [name, tensor, data] : before) {
       TORCH_CHECK_VALUE(same_shape(name, tensor.sizes(), data.sizes()), "load: '", name,
                         "' has shape ", data.sizes(), " in the module, but ", tensor.sizes(),
                         " in the file.");
     }
-  } catch (...) {
-    for (const auto& [name, tensor, data] : before) tensor.set_data(data);
-    throw;
-  }
+  });
 }
 
 bool same_shape(std::string_view name, at::IntArrayRef a, at::IntArrayRef b) {

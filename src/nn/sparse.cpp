@@ -16,8 +16,9 @@ at::Tensor csr_matrix(const at::Tensor& offsets, const at::Tensor& columns,
                                        values.options().layout(at::kSparseCsr));
 }
 
-at::Tensor select_rows(const at::Tensor& x, const at::Tensor& rows) {
-  if (!detail::is_sparse(x)) return x.index_select(0, rows.to(x.device()));
+at::Tensor select_rows(const at::Tensor& x, const at::Tensor& indices) {
+  const at::Tensor rows = indices.to(x.device());
+  if (!detail::is_sparse(x)) return x.index_select(0, rows);
   const at::Tensor starts = x.crow_indices().index_select(0, rows);
   const at::Tensor ends = x.crow_indices().index_select(0, rows + 1);
   const at::Tensor lengths = ends - starts;
@@ -29,7 +30,7 @@ at::Tensor select_rows(const at::Tensor& x, const at::Tensor& rows) {
 }
 
 at::Tensor squared_lengths(const at::Tensor& x) {
-  if (!detail::is_sparse(x)) return at::linalg_vector_norm(x, 2, {-1}).square_();
+  if (!detail::is_sparse(x)) return x.square().sum(-1);
   return at::segment_reduce(x.values().square(), "sum", {}, {}, x.crow_indices(), /*axis=*/0,
                             /*unsafe=*/true);
 }

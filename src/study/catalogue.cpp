@@ -9,7 +9,10 @@
 
 #include "perceptron/baselines.h"
 #include "perceptron/error.h"
+#include "perceptron/kernel_perceptron.h"
+#include "perceptron/multilayer.h"
 #include "perceptron/perceptron_layer.h"
+#include "study/training.h"
 
 namespace perceptron {
 namespace {
@@ -30,6 +33,32 @@ Made make_baseline(int64_t features, int64_t outputs, const TrainOptions& settin
 
 Made make_max_margin(int64_t features, int64_t outputs, const TrainOptions& /*settings*/) {
   return LinearSVM(LinearSVMOptions(features, outputs).C(INFINITY)).ptr();
+}
+
+Made make_kernel(int64_t features, int64_t outputs, const TrainOptions& settings) {
+  return KernelPerceptron(KernelPerceptronOptions(features, outputs)
+                              .kernel(settings.kernel)
+                              .gamma(settings.gamma)
+                              .degree(settings.degree))
+      .ptr();
+}
+
+struct NamedRule {
+  std::string_view name;
+  at::Tensor (*rule)(const Feedback&);
+};
+
+constexpr std::array kRules{NamedRule{"backward", rules::backward},
+                            NamedRule{"direct", rules::direct}, NamedRule{"frozen", rules::frozen}};
+
+Made make_multilayer(int64_t features, int64_t outputs, const TrainOptions& settings) {
+  const auto* const named = std::ranges::find(kRules, settings.rule, &NamedRule::name);
+  if (named == kRules.end()) throw Error(fmt::format("there is no rule '{}'.", settings.rule));
+  auto options =
+      MultilayerPerceptronOptions(features, outputs).rule(named->rule).init_seed(settings.seed);
+  if (!settings.hidden.empty()) options.hidden(settings.hidden);
+  study::check_weight_count(features, options.hidden()[0]);
+  return MultilayerPerceptron(options.lr(settings.lr.value_or(options.lr()))).ptr();
 }
 
 constexpr std::array kCatalogue{
@@ -76,6 +105,16 @@ constexpr std::array kCatalogue{
               .training = Training::kExact,
               .compared_by_default = true,
               .is_max_margin = true},
+    ModelInfo{.name = "kernel",
+              .summary = "the kernel perceptron, averaged",
+              .make = make_kernel,
+              .effort = 100,
+              .is_curved = true},
+    ModelInfo{.name = "multilayer",
+              .summary = "a stack of sign layers",
+              .make = make_multilayer,
+              .effort = 300,
+              .is_curved = true},
 };
 
 }  // namespace
@@ -97,7 +136,8 @@ const ModelInfo& find_model(std::string_view name) {
 }
 
 std::vector<std::string> hidden_rule_names() {
-  return {};
+  const auto names = kRules | std::views::transform(&NamedRule::name);
+  return {names.begin(), names.end()};
 }
 
 }  // namespace perceptron

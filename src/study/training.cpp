@@ -49,14 +49,17 @@ double tune_C(const ModelInfo& info, const Examples& train, TrainOptions options
 
 }  // namespace
 
+void check_weight_count(int64_t features, int64_t units) {
+  if (features * units <= kMaxWeights) return;
+  throw Error(
+      fmt::format("{} features times {} classes or units is over the limit of 500,000,000 weights. "
+                  "Renumber the features, or hash them into fewer.",
+                  features, units));
+}
+
 std::shared_ptr<Classifier> make_model(const ModelInfo& info, int64_t features, int64_t outputs,
                                        at::ScalarType dtype, const TrainOptions& options) {
-  if (features * outputs > kMaxWeights) {
-    throw Error(
-        fmt::format("{} features times {} classes is over the limit of 500,000,000 weights. "
-                    "Renumber the features, or hash them into fewer.",
-                    features, outputs));
-  }
+  check_weight_count(features, outputs);
   std::shared_ptr<Classifier> model = info.make(features, outputs, options);
   dynamic_cast<torch::nn::Module&>(*model).to(dtype);
   return model;

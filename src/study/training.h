@@ -13,6 +13,9 @@ struct Examples {
   int64_t outputs = 1;
 };
 
+/// Refuses a layer too large to allocate.
+void check_weight_count(int64_t features, int64_t units);
+
 /// The catalogue's model, untrained, in the given dtype.
 std::shared_ptr<Classifier> make_model(const ModelInfo& info, int64_t features, int64_t outputs,
                                        at::ScalarType dtype, const TrainOptions& options);

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <ATen/core/Tensor.h>
+
+#include "perceptron/kernel.h"
+
+namespace perceptron::detail {
+
+struct KernelFunction {
+  Kernel kind = Kernel::kRbf;
+  double gamma = 1;
+  int64_t degree = 3;
+  /// Some row of the data. The RBF's distances are found from products, which lose their digits
+  /// far from the origin, so rows are measured from here.
+  at::Tensor origin;
+
+  /// Rows as `between` takes them: dense, and moved to that origin.
+  at::Tensor prepare(const at::Tensor& rows) const;
+
+  /// [a's rows, b's rows] of k(a, b). `b_lengths` holds b's ‖·‖².
+  at::Tensor between(const at::Tensor& a, const at::Tensor& b, const at::Tensor& b_lengths) const;
+};
+
+/// The function Σ weight · (k(row, ·) + 1), to which rows can be added in amortized constant time.
+class Expansion {
+ public:
+  explicit Expansion(KernelFunction kernel) : kernel_(std::move(kernel)) {}
+
+  int64_t size() const { return size_; }
+  void clear() { size_ = 0; }
+  void append(const at::Tensor& prepared_rows, const at::Tensor& weights);
+
+  /// [rows, weight columns], for a block of prepared rows. It must not be empty.
+  at::Tensor at_block(const at::Tensor& prepared_rows) const;
+
+  /// The same for any number of rows as they come, a block at a time.
+  at::Tensor at_rows(const at::Tensor& rows) const;
+
+ private:
+  KernelFunction kernel_;
+  at::Tensor rows_, lengths_, weights_;  // with room to spare
+  int64_t size_ = 0;
+};
+
+}  // namespace perceptron::detail

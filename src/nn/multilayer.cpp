@@ -1,0 +1,169 @@
+#include "perceptron/multilayer.h"
+
+#include <ATen/CPUGeneratorImpl.h>
+
+#include <cmath>
+
+#include "nn/batch.h"
+#include "perceptron/sign.h"
+#include "perceptron/sparse.h"
+#include "support/random.h"
+
+namespace perceptron {
+
+at::Tensor rules::frozen(const Feedback& /*feedback*/) {
+  return {};
+}
+
+at::Tensor rules::backward(const Feedback& feedback) {
+  return feedback.next_error.mm(feedback.next_weight).mul_(feedback.scores.abs().lt_(1));
+}
+
+at::Tensor rules::direct(const Feedback& feedback) {
+  return feedback.output_error.mm(feedback.random_matrix).mul_(feedback.scores.abs().lt_(1));
+}
+
+at::Tensor MultilayerPerceptronImpl::step(const at::Tensor& rows, const at::Tensor& targets) {
+  std::vector<at::Tensor> inputs{rows};
+  std::vector<at::Tensor> scores;
+  for (const Perceptron& layer : layers) {
+    if (!scores.empty()) inputs.push_back(perceptron::sign(scores.back()));
+    scores.push_back(layer->decision_function(inputs.back()));
+  }
+
+  at::Tensor output_error = targets * (targets.sign() * scores.back()).lt_(1);
+  at::Tensor error = output_error;
+  for (int64_t l = std::ssize(layers) - 1; l >= 0 && error.defined(); --l) {
+    at::Tensor below;
+    if (l > 0) {
+      below = options.rule()(
+          {l - 1, scores[l - 1], error, layers[l]->weight, output_error, random_matrices[l - 1]});
+    }
+    layers[l]->apply_error(inputs[l], std::exchange(error, below));
+  }
+  return output_error;
+}
+
+History MultilayerPerceptronImpl::run_epochs(const at::Tensor& rows, const at::Tensor& targets,
+                                             const FitOptions& fit) {
+  const int64_t count = rows.size(0);
+  const int64_t limit = fit.epoch_limit(count);
+  const double input_step = detail::natural_step(rows, "MultilayerPerceptron::fit");
+  if (counters[detail::kSteps].item<int64_t>() == 0) {
+    const double scale = std::sqrt(input_step * static_cast<double>(options.in_features() + 1));
+    for (const at::Tensor& tensor : layers[0]->parameters()) tensor.mul_(scale);
+  }
+
+  History history{.stop = Stop::kScheduleEnd};
+  while (history.epochs() < limit && !history.converged()) {
+    const at::Tensor order =
+        detail::row_order(count, fit, counters[detail::kEpochs].item<int64_t>());
+    at::Tensor mistakes = counters.new_zeros({});
+    for (int64_t first = 0; first < count; first += options.batch_size()) {
+      const at::Tensor batch = order.slice(0, first, first + options.batch_size());
+      const double done = static_cast<double>(history.epochs() * count + first) /
+                          static_cast<double>(limit) / static_cast<double>(count);
+      // A short last batch takes a short step, so that its rows count no more than the others.
+      const double share = static_cast<double>(batch.numel()) /
+                           static_cast<double>(std::min(count, options.batch_size()));
+      for (size_t l = 0; l < layers.size(); ++l) {
+        const double unit =
+            l == 0 ? input_step : 1 / static_cast<double>(layers[l]->options.in_features() + 1);
+        const double gain = l + 1 < layers.size() ? options.hidden_gain() : 1;
+        layers[l]->options.lr(options.lr() * gain * unit * share * (1 - done));
+      }
+      mistakes +=
+          step(select_rows(rows, batch).to_dense(), select_rows(targets, batch)).count_nonzero();
+    }
+    counters.add_(at::tensor({count, int64_t{1}}).to(counters.device()));
+    history.mistakes.push_back(mistakes.item<int64_t>());
+    if (history.mistakes.back() == 0) history.stop = Stop::kConverged;
+    if (fit.progress()) fit.progress()(history.epochs(), limit);
+  }
+  return history;
+}
+
+History MultilayerPerceptronImpl::fit(const at::Tensor& x, const at::Tensor& y,
+                                      const FitOptions& fit) {
+  constexpr std::string_view kWho = "MultilayerPerceptron::fit";
+  const torch::NoGradGuard no_grad;
+  const at::Tensor& like = layers[0]->weight;
+  const detail::Batch batch(x, y, like, options.out_features(), kWho);
+  at::Tensor targets = batch.signs.to(like.scalar_type());
+  const at::Tensor weights =
+      detail::to_row_weights(fit.row_weights(), batch.size(), like.scalar_type(), kWho);
+  if (weights.defined()) targets *= weights.unsqueeze(1);
+
+  History history;
+  try {
+    detail::all_or_nothing(
+        *this, [&] { history = run_epochs(batch.rows, targets.to(like.device()), fit); });
+  } catch (const c10::ValueError&) {
+    detail::check_finite(batch.rows, batch.rows, kWho);  // Names the row in `x`, not in its batch.
+    throw;
+  }
+  return history;
+}
+
+at::Tensor MultilayerPerceptronImpl::decision_function(const at::Tensor& x) const {
+  const at::Tensor rows = detail::as_rows(x, layers[0]->weight, "MultilayerPerceptron");
+  detail::check_finite(rows, rows, "MultilayerPerceptron");
+  const auto through_layers = [&](const at::Tensor& block) {
+    at::Tensor scores = layers[0]->decision_function(block);
+    for (size_t l = 1; l < layers.size(); ++l)
+      scores = layers[l]->decision_function(perceptron::sign(scores));
+    return scores;
+  };
+  return detail::with_batch_shape(detail::in_blocks(rows, 2048, through_layers), x);
+}
+
+MultilayerPerceptronImpl::MultilayerPerceptronImpl(MultilayerPerceptronOptions options_)
+    : options(std::move(options_)) {
+  MultilayerPerceptronImpl::reset();
+}
+
+void MultilayerPerceptronImpl::reset() {
+  detail::check_positive(options.lr() * options.hidden_gain(), "lr times hidden_gain",
+                         "MultilayerPerceptron");
+  detail::check_positive(static_cast<double>(options.batch_size()), "batch_size",
+                         "MultilayerPerceptron");
+  TORCH_CHECK_VALUE(options.rule(), "MultilayerPerceptron: the rule is an empty function.");
+  layers.clear();
+  random_matrices.clear();
+  int64_t inputs = options.in_features();
+  const auto add_layer = [&](int64_t width, Init init) {
+    auto layer = PerceptronOptions(std::exchange(inputs, width), width).init(init);
+    if (options.init_seed()) layer.init_seed(Random(*options.init_seed(), layers.size())());
+    layers.emplace_back(register_module(c10::str("layer", layers.size()), Perceptron(layer)));
+  };
+  for (const int64_t width : options.hidden()) {
+    const std::string name = c10::str("random_matrix", layers.size());
+    add_layer(width, Init::kTruncatedNormal);
+    random_matrices.push_back(register_buffer(name, at::zeros({options.out_features(), width})));
+  }
+  add_layer(options.out_features(), Init::kZeros);
+  counters = detail::register_counters(*this);
+  reset_parameters();
+}
+
+void MultilayerPerceptronImpl::reset_parameters() {
+  for (Perceptron& layer : layers) {
+    layer->reset_parameters();
+    const double scale = 1 / std::sqrt(static_cast<double>(layer->options.in_features() + 1));
+    for (const at::Tensor& tensor : layer->parameters()) tensor.mul_(scale);
+  }
+  std::optional<at::Generator> generator;
+  if (options.init_seed()) generator = at::detail::createCPUGenerator(*options.init_seed());
+  for (const at::Tensor& matrix : random_matrices) {
+    matrix.copy_(at::randn(matrix.sizes(), generator) /
+                 std::sqrt(static_cast<double>(matrix.size(1))));
+  }
+  counters.zero_();
+}
+
+void MultilayerPerceptronImpl::pretty_print(std::ostream& stream) const {
+  stream << "perceptron::MultilayerPerceptron(lr=" << options.lr()
+         << ", batch_size=" << options.batch_size() << ")";
+}
+
+}  // namespace perceptron

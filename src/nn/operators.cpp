@@ -1,0 +1,128 @@
+// The dispatcher's way in, which is Python's too. Each operator lends the caller's tensors to the
+// C++ module and calls its method, so there is one implementation. `state` is the module's
+// parameters and then its buffers, in the order of its state_dict.
+
+#include <torch/library.h>
+
+#include <map>
+
+#include "nn/batch.h"
+#include "perceptron/baselines.h"
+#include "perceptron/perceptron_layer.h"
+#include "perceptron/sign.h"
+#include "perceptron/version.h"
+
+namespace perceptron {
+namespace {
+
+using Summary = std::tuple<at::Tensor, at::Tensor>;  // History's mistakes, and its stop
+
+template <class Holder, class Options, class Configure>
+Holder module_over(at::TensorList state, const Configure& configure) {
+  TORCH_CHECK_VALUE(!state.empty() && state[0].dim() == 2,
+                    "The state must begin with the weight matrix.");
+  Holder module(configure(Options(state[0].size(1), state[0].size(0))));
+  std::vector<at::Tensor> own = module->parameters();
+  for (const at::Tensor& buffer : module->buffers()) own.push_back(buffer);
+  TORCH_CHECK_VALUE(own.size() == state.size(), "The state must have ", own.size(),
+                    " tensors, but has ", state.size(), ".");
+  for (size_t i = 0; i < own.size(); ++i) {
+    const auto dtype = own[i].is_floating_point() ? state[0].scalar_type() : at::kLong;
+    TORCH_CHECK_VALUE(own[i].sizes() == state[i].sizes() && state[i].scalar_type() == dtype,
+                      "Tensor ", i, " of the state must be ", dtype, " of shape ", own[i].sizes(),
+                      ".");
+    own[i].set_data(state[i]);
+  }
+  return module;
+}
+
+Perceptron perceptron_over(at::TensorList state, std::string_view variant, double lr,
+                           double required_margin) {
+  static const std::map<std::string_view, Variant> kVariants{
+      {"plain", Variant::kPlain}, {"averaged", Variant::kAveraged}, {"pocket", Variant::kPocket}};
+  TORCH_CHECK_VALUE(kVariants.contains(variant), "Perceptron: there is no variant '", variant,
+                    "'.");
+  return module_over<Perceptron, PerceptronOptions>(state, [&](PerceptronOptions options) {
+    return options.variant(kVariants.at(variant)).lr(lr).required_margin(required_margin);
+  });
+}
+
+Summary fit_and_summarize(Classifier& model, const at::Tensor& x, const at::Tensor& y,
+                          std::optional<int64_t> max_epochs, int64_t seed, bool shuffle,
+                          const std::optional<at::Tensor>& row_weights) {
+  const History history = model.fit(x, y,
+                                    FitOptions()
+                                        .max_epochs(max_epochs)
+                                        .seed(seed)
+                                        .shuffle(shuffle)
+                                        .row_weights(row_weights.value_or(at::Tensor())));
+  return {at::tensor(history.mistakes),
+          at::scalar_tensor(static_cast<int64_t>(history.stop), at::kLong)};
+}
+
+Summary fit_perceptron(at::TensorList state, const at::Tensor& x, const at::Tensor& y,
+                       std::string_view variant, double lr, double required_margin,
+                       std::optional<int64_t> max_epochs, int64_t seed, bool shuffle,
+                       const std::optional<at::Tensor>& row_weights) {
+  return fit_and_summarize(*perceptron_over(state, variant, lr, required_margin), x, y, max_epochs,
+                           seed, shuffle, row_weights);
+}
+
+template <class Holder>
+Summary fit_baseline(at::TensorList state, const at::Tensor& x, const at::Tensor& y, bool exact,
+                     double C, std::optional<double> lr, std::optional<int64_t> max_epochs,
+                     int64_t seed, bool shuffle, const std::optional<at::Tensor>& row_weights) {
+  Holder module = module_over<Holder, BaselineOptions>(state, [&](BaselineOptions options) {
+    return options.solver(exact ? Solver::kExact : Solver::kSGD).C(C).lr(lr);
+  });
+  return fit_and_summarize(*module, x, y, max_epochs, seed, shuffle, row_weights);
+}
+
+at::Tensor update(at::TensorList state, const at::Tensor& x, const at::Tensor& y,
+                  std::string_view variant, double lr, double required_margin) {
+  return at::scalar_tensor(perceptron_over(state, variant, lr, required_margin)->update(x, y),
+                           at::kLong);
+}
+
+void apply_error(at::TensorList state, const at::Tensor& x, const at::Tensor& error,
+                 std::string_view variant, double lr) {
+  perceptron_over(state, variant, lr, 0)->apply_error(x, error);
+}
+
+at::Tensor scores(const at::Tensor& x, const at::Tensor& weight, const at::Tensor& bias) {
+  const at::Tensor rows = detail::as_rows(x, weight, "decision_function");
+  return detail::with_batch_shape(detail::linear_scores(rows, weight, bias, "decision_function"),
+                                  x);
+}
+
+}  // namespace
+
+#define PERCEPTRON_DATA "(Tensor(a!)[] state, Tensor x, Tensor y, "
+#define PERCEPTRON_FIT \
+  "int? max_epochs, int seed, bool shuffle, Tensor? row_weights) -> (Tensor, Tensor)"
+
+TORCH_LIBRARY(perceptron, m) {
+  m.def("fit_perceptron" PERCEPTRON_DATA
+        "str variant, float lr, float required_margin, " PERCEPTRON_FIT);
+  m.def("fit_logistic" PERCEPTRON_DATA "bool exact, float C, float? lr, " PERCEPTRON_FIT);
+  m.def("fit_svm" PERCEPTRON_DATA "bool exact, float C, float? lr, " PERCEPTRON_FIT);
+  m.def("update" PERCEPTRON_DATA "str variant, float lr, float required_margin) -> Tensor");
+  m.def("apply_error(Tensor(a!)[] state, Tensor x, Tensor error, str variant, float lr) -> ()");
+  m.def("scores(Tensor x, Tensor weight, Tensor bias) -> Tensor");
+  // These are plain tensor code, which autograd and torch.compile see through.
+  m.def("sign(Tensor x, bool straight_through) -> Tensor", &perceptron::sign);
+  m.def("classes(Tensor scores) -> Tensor", &classes_from_scores);
+  m.def("probabilities(Tensor scores) -> Tensor", &probabilities_from_scores);
+  m.def("version() -> str", &version);
+}
+
+TORCH_LIBRARY_IMPL(perceptron, CompositeExplicitAutograd, m) {
+  m.impl("fit_perceptron", &fit_perceptron);
+  m.impl("fit_logistic", &fit_baseline<LogisticRegression>);
+  m.impl("fit_svm", &fit_baseline<LinearSVM>);
+  m.impl("update", &update);
+  m.impl("apply_error", &apply_error);
+  m.impl("scores", &scores);
+}
+
+}  // namespace perceptron
