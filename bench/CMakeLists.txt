@@ -1,0 +1,3 @@
+add_executable(bench_native native.cpp)
+perceptron_configure(bench_native)
+target_link_libraries(bench_native PRIVATE perceptron::perceptron)

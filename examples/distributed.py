@@ -5,7 +5,6 @@ torchrun --nproc-per-node 2 --master-addr 127.0.0.1 examples/distributed.py
 
 import torch
 import torch.distributed as dist
-
 from torch_perceptron import Perceptron, fit_distributed
 
 

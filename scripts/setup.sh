@@ -38,3 +38,15 @@ build() {
   ninja -C "$build" -j "$(getconf _NPROCESSORS_ONLN)" "$@" </dev/null |
     sed -u -e '/^ninja: \(Entering\|no work\)/d' -e '/Re-checking globbed/d' >&2
 }
+
+# python_environment NAME: makes build/env-NAME from NAME/environment.yml, puts it first on PATH,
+# and installs this checkout's Python package there, from a wheel.
+python_environment() {
+  local folder=$build/env-$1
+  create_environment "$root/$1/environment.yml" "$folder"
+  export PATH=$folder/bin:$PATH
+  local pip=(python -m pip --quiet --disable-pip-version-check)
+  CXX=$folder/bin/c++ "${pip[@]}" wheel --no-build-isolation --no-deps --no-index \
+    --config-settings=build-dir="$folder/wheel-build" --wheel-dir "$folder/wheel" "$root" >&2
+  "${pip[@]}" install --root-user-action=ignore --force-reinstall --no-deps --no-index "$folder"/wheel/*.whl >&2
+}

@@ -25,7 +25,7 @@ struct KernelPerceptronOptions {
 };
 
 /// The perceptron rule in a kernel's feature space (Aizerman et al., 1964): a mistake on row s adds
-/// y·(k(s, ·) + 1) to the score. All outputs share one set of support rows, which are kept dense.
+/// y·k(s, ·) to the score. All outputs share one set of support rows, which are kept dense.
 ///
 /// `fit` stops after an epoch without a mistake. Further epochs would change only the average, so
 /// it counts as many more as the average needs to get every training row right, within the limit.

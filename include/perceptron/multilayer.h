@@ -44,9 +44,9 @@ struct MultilayerPerceptronOptions {
   TORCH_ARG(std::vector<int64_t>, hidden) = { 256 };
   TORCH_ARG(HiddenRule, rule) = rules::backward;
   /// The output layer's rate starts at lr / (mean ‖input‖² + 1), and falls in a line to zero.
-  TORCH_ARG(double, lr) = 10;
+  TORCH_ARG(double, lr) = 15;
   /// The same for each hidden layer, with lr times this.
-  TORCH_ARG(double, hidden_gain) = 10;
+  TORCH_ARG(double, hidden_gain) = 60;
   TORCH_ARG(int64_t, batch_size) = 100;
   /// For the hidden layers' start. By default they are drawn from LibTorch's global generator.
   TORCH_ARG(std::optional<uint64_t>, init_seed);
@@ -56,7 +56,7 @@ struct MultilayerPerceptronOptions {
 /// takes the same step, `apply_error`; the rule says only what a hidden layer's error is.
 ///
 /// The first `fit` scales the first layer's random weights to its rows, so that scores start near
-/// ±1. It stops after an epoch in which every y·score is at least 1. A second `fit` runs the
+/// ±2. It stops after an epoch in which every y·score is at least 1. A second `fit` runs the
 /// schedule again from the weights it finds.
 class MultilayerPerceptronImpl : public Layer<MultilayerPerceptronImpl>, public Classifier {
  public:

@@ -21,7 +21,7 @@ at::Tensor KernelFunction::prepare(const at::Tensor& rows) const {
 
 at::Tensor KernelFunction::between(const at::Tensor& a, const at::Tensor& b,
                                    const at::Tensor& b_lengths) const {
-  if (kind == Kernel::kLinear) return a.mm(b.t());
+  if (kind == Kernel::kLinear) return a.mm(b.t()).add_(1);
   if (kind == Kernel::kPolynomial) return a.mm(b.t()).mul_(gamma).add_(1).pow_(degree);
   // The floor keeps clear of subnormal numbers, which are a hundred times slower.
   return at::addmm(b_lengths, a, b.t(), -gamma, 2 * gamma)
@@ -48,7 +48,7 @@ void Expansion::append(const at::Tensor& prepared_rows, const at::Tensor& weight
 }
 
 at::Tensor Expansion::at_block(const at::Tensor& prepared_rows) const {
-  at::Tensor sum = weights_.slice(0, 0, size_).sum(0).repeat({prepared_rows.size(0), 1});
+  at::Tensor sum = weights_.new_zeros({prepared_rows.size(0), weights_.size(1)});
   for (int64_t first = 0; first < size_; first += tile(rows_)) {
     const auto part = [&](const at::Tensor& all) {
       return all.slice(0, first, std::min(size_, first + tile(rows_)));

@@ -21,7 +21,7 @@ struct KernelFunction {
   at::Tensor between(const at::Tensor& a, const at::Tensor& b, const at::Tensor& b_lengths) const;
 };
 
-/// The function Σ weight · (k(row, ·) + 1), to which rows can be added in amortized constant time.
+/// The function Σ weight · k(row, ·), to which rows can be added in amortized constant time.
 class Expansion {
  public:
   explicit Expansion(KernelFunction kernel) : kernel_(std::move(kernel)) {}

@@ -42,7 +42,7 @@ at::Tensor settle(const at::Tensor& scores, const at::Tensor& targets, const at:
       const T taken = step[i][k] = y[i][k];
       const T* const alike = gram.const_data_ptr<T>() + i * rows;
 #pragma omp simd
-      for (int64_t j = i + 1; j < rows; ++j) score[j] += taken * (alike[j] + 1);
+      for (int64_t j = i + 1; j < rows; ++j) score[j] += taken * alike[j];
     }
   }
   return steps;

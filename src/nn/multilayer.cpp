@@ -89,19 +89,15 @@ History MultilayerPerceptronImpl::fit(const at::Tensor& x, const at::Tensor& y,
   const torch::NoGradGuard no_grad;
   const at::Tensor& like = layers[0]->weight;
   const detail::Batch batch(x, y, like, options.out_features(), kWho);
+  detail::check_finite(batch.rows, batch.rows, kWho);  // Names the row in `x`, not in its batch.
   at::Tensor targets = batch.signs.to(like.scalar_type());
   const at::Tensor weights =
       detail::to_row_weights(fit.row_weights(), batch.size(), like.scalar_type(), kWho);
   if (weights.defined()) targets *= weights.unsqueeze(1);
 
   History history;
-  try {
-    detail::all_or_nothing(
-        *this, [&] { history = run_epochs(batch.rows, targets.to(like.device()), fit); });
-  } catch (const c10::ValueError&) {
-    detail::check_finite(batch.rows, batch.rows, kWho);  // Names the row in `x`, not in its batch.
-    throw;
-  }
+  detail::all_or_nothing(*this,
+                         [&] { history = run_epochs(batch.rows, targets.to(like.device()), fit); });
   return history;
 }
 
@@ -149,7 +145,7 @@ void MultilayerPerceptronImpl::reset() {
 void MultilayerPerceptronImpl::reset_parameters() {
   for (Perceptron& layer : layers) {
     layer->reset_parameters();
-    const double scale = 1 / std::sqrt(static_cast<double>(layer->options.in_features() + 1));
+    const double scale = 2 / std::sqrt(static_cast<double>(layer->options.in_features() + 1));
     for (const at::Tensor& tensor : layer->parameters()) tensor.mul_(scale);
   }
   std::optional<at::Generator> generator;

@@ -150,7 +150,11 @@ void fail_not_finite(const at::Tensor& x, std::string_view who) {
 }
 
 void check_finite(const at::Tensor& result, const at::Tensor& x, std::string_view who) {
-  if (is_sparse(result)) return check_finite(result.values(), x, who);
+  if (is_sparse(result)) {
+    const RowsView with_checked_indices(result, who);
+    check_finite(result.values(), x, who);
+    return;
+  }
   // A finite sum settles it in one quick pass. Only one that overflows needs the closer look.
   if (std::isfinite(result.detach().sum().item<double>())) return;
   if (!result.isfinite().all().item<bool>()) fail_not_finite(x, who);

@@ -37,7 +37,7 @@ at::Tensor to_row_weights(const at::Tensor& weights, int64_t rows, at::ScalarTyp
 /// For when something computed from `x` is not finite: says where the cause lies, and throws.
 [[noreturn]] void fail_not_finite(const at::Tensor& x, std::string_view who);
 
-/// Throws that way unless all of `result` is finite.
+/// Throws that way unless all of `result` is finite. A sparse one has its indices checked too.
 void check_finite(const at::Tensor& result, const at::Tensor& x, std::string_view who);
 
 void check_positive(double value, std::string_view name, std::string_view who);

@@ -1,0 +1,122 @@
+"""Whole processes: the command line, from file to file."""
+
+import json
+import os
+import statistics
+import sys
+from pathlib import Path
+
+import numpy as np
+import polars
+from datasets import dense, sparse, write_csv, write_libsvm
+from measure import BIN, Run, Table, call, process
+from sklearn.datasets import load_svmlight_file
+
+HERE = Path(__file__).resolve().parent
+
+
+def ours(*arguments: object) -> Run:
+    return process(BIN / "perceptron", *arguments)
+
+
+def peer(*arguments: object) -> Run:
+    run = process(sys.executable, HERE / "peer.py", *arguments)
+    run.quality = float(run.result)
+    return run
+
+
+def evaluate(data: Path) -> Run:
+    run = ours("evaluate", "model", data, "--json")
+    run.quality = json.loads(run.result)["accuracy"]
+    return run
+
+
+def add_training(table: Table, model: str, train: Path, test: Path, epochs: int) -> None:
+    """Quality is the accuracy on `test`."""
+    mine = ours("train", train, "--model", model, "--epochs", epochs, "-o", "model")
+    theirs = peer("train", train, model, epochs)
+    scored = evaluate(test), peer("evaluate", test)
+    mine.quality, theirs.quality = (run.quality for run in scored)
+    table.add(f"train {model}, {epochs} epochs", mine, theirs, slack=0.002)
+    table.add(f"evaluate {model}", *scored, slack=0.002)
+
+
+def size(path: Path) -> str:
+    return f"{path.stat().st_size / 1e6:.0f} MB"
+
+
+def csv(shrink: int) -> None:
+    data = write_csv(Path("data.csv"), *dense(470_000 // shrink, 50))
+    table = Table(f"A {size(data)} CSV against polars, then scikit-learn")
+    reading = process(BIN / "bench_native", "read", data, times_itself=True)
+    table.add("read", reading, call(lambda: polars.read_csv(data).shape))
+    add_training(table, "averaged", data, data, 10)
+
+
+def libsvm(shrink: int) -> None:
+    data = write_libsvm(Path("data.svm"), *sparse(200_000 // shrink, 50_000, 75))
+    table = Table(f"A {size(data)} LIBSVM file against scikit-learn's loader, and LIBLINEAR")
+    reading = process(BIN / "bench_native", "read", data, times_itself=True)
+    table.add("read", reading, call(lambda: len(load_svmlight_file(str(data)))))
+    theirs = process("liblinear-train", "-q", "-B", 1, data, "peer.model")
+    predicted = process("liblinear-predict", data, "peer.model", "peer.out")
+    theirs.quality = predicted.quality = float(predicted.result.split()[2][:-1]) / 100
+    for model in ("perceptron", "svm-sgd", "svm", "logistic"):
+        mine = ours("train", data, "--model", model, "-o", "model")
+        mine.quality = evaluate(data).quality
+        table.add(f"train {model}, against liblinear-train", mine, theirs, slack=0.002)
+    mine = ours("predict", "model", data, "-o", "out")
+    mine.quality = evaluate(data).quality
+    table.add("predict, against liblinear-predict", mine, predicted, slack=0.002)
+
+
+def curved(shrink: int) -> None:
+    rows = 20_000 // shrink
+    x, _ = dense(2 * rows, 10)
+    y = (np.sin(2 * x[:, 0]) + x[:, 1] * x[:, 2] > 0).astype(np.int64)
+    train = write_csv(Path("train.csv"), x[:rows], y[:rows])
+    test = write_csv(Path("test.csv"), x[rows:], y[rows:])
+    table = Table(f"A curved boundary, {rows}×10, against SVC and MLPClassifier")
+    for model in ("kernel", "multilayer"):
+        add_training(table, model, train, test, 50)
+
+
+def compare(shrink: int) -> None:
+    table = Table("compare on 100 rows, against the same study in scikit-learn")
+    sample = HERE.parent / "data/sample.csv"
+    for repeats in (200, 1000) if shrink == 1 else (200,):
+        mine = ours("compare", sample, "--repeats", repeats, "--json")
+        models = json.loads(mine.result)["models"]
+        mine.quality = statistics.mean(model["mean_test_accuracy"] for model in models)
+        table.add(
+            f"{repeats} splits, 5 models", mine, peer("compare", sample, repeats), slack=0.005
+        )
+
+
+def startup(shrink: int) -> None:
+    table = Table("Starting up, against loading LibTorch into a program that does nothing")
+    library = next((HERE.parent / ".env/lib").glob("libtorch_cpu.*"))
+    loading = process("env", f"LD_PRELOAD={library}", "true")
+    for option in ("--help", "--version"):
+        table.add(option, ours(option), loading)
+
+
+def growth(shrink: int) -> None:
+    print(f"\n## Ten times the rows, less the cost of starting, on {os.cpu_count()} cores")
+    start = ours("--version")
+    sizes = (50_000 // shrink, 500_000 // shrink)
+    tables = [write_csv(Path(f"{rows}.csv"), *dense(rows, 20)) for rows in sizes]
+    lists = [write_libsvm(Path(f"{rows}.svm"), *sparse(rows, 5000, 20)) for rows in sizes]
+    models = "perceptron averaged pocket logistic-sgd svm-sgd logistic svm multilayer"
+    jobs = [f"train --epochs 3 -o model --model {model}" for model in models.split()]
+    jobs += ["predict model -o out", "evaluate model", "compare --repeats 1 --epochs 3"]
+    cases = [(job, tables) for job in jobs] + [(job, lists) for job in (jobs[1], jobs[5], jobs[6])]
+    for job, files in cases if shrink == 1 else cases[::4]:
+        small, large = (ours(*job.split(), file) for file in files)
+        times = (large.seconds - start.seconds) / max(small.seconds - start.seconds, 1e-3)
+        memory = (large.megabytes - start.megabytes) / (small.megabytes - start.megabytes)
+        print(
+            f"{job:<50}{files[0].suffix}  {large.seconds:5.2f} s"
+            f"  time {times:4.1f}x  memory {memory:4.1f}x",
+            flush=True,
+        )

@@ -1,0 +1,48 @@
+"""Times this project beside its peers. Run it through scripts/bench."""
+
+import argparse
+import contextlib
+import tempfile
+import warnings
+
+import commands
+import models
+import polars
+import sklearn
+import torch
+import torch_perceptron
+
+SECTIONS = {
+    section.__name__: section
+    for section in (
+        models.passes,
+        models.bandwidth,
+        models.sparse_passes,
+        models.classes,
+        models.exact,
+        commands.csv,
+        commands.libsvm,
+        commands.curved,
+        commands.compare,
+        commands.startup,
+        commands.growth,
+    )
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
+    parser.add_argument("--quick", action="store_true", help="a tenth of the rows, and fewer cases")
+    parser.add_argument("sections", nargs="*", choices=SECTIONS, help="default: all")
+    arguments = parser.parse_args()
+
+    warnings.simplefilter("ignore")  # Peers warn of their iteration limits; the quality shows it.
+    print(f"{torch_perceptron.version()} on {torch.get_num_threads()} threads,")
+    print(f"beside scikit-learn {sklearn.__version__} and polars {polars.__version__}")
+    for name in arguments.sections or SECTIONS:
+        with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+            SECTIONS[name](10 if arguments.quick else 1)
+
+
+if __name__ == "__main__":
+    main()

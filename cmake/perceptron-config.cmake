@@ -1,0 +1,5 @@
+include(CMakeFindDependencyMacro)
+if(NOT TARGET torch)
+  find_dependency(Torch)
+endif()
+include(${CMAKE_CURRENT_LIST_DIR}/perceptron-targets.cmake)

@@ -1,0 +1,194 @@
+"""The modules. Their state_dict keys are those of the C++ modules of the same names."""
+
+from dataclasses import dataclass
+from typing import Any, Literal, cast, get_args
+
+import torch
+from torch import Tensor, nn
+
+from ._operators import ops
+
+Stop = Literal["converged", "epoch_limit", "schedule_end", "work_limit"]
+Variant = Literal["plain", "averaged", "pocket"]
+Solver = Literal["exact", "sgd"]
+
+
+@dataclass(frozen=True)
+class History:
+    """How one call of `fit` went."""
+
+    stop: Stop
+    mistakes: list[int]
+    """The updates of each epoch, over all outputs."""
+
+    @property
+    def converged(self) -> bool:
+        return self.stop == "converged"
+
+    @property
+    def epochs(self) -> int:
+        return len(self.mistakes)
+
+    @property
+    def updates(self) -> int:
+        return sum(self.mistakes)
+
+
+def _check_choice(name: str, value: str, choices: Any) -> None:
+    if value not in get_args(choices):
+        raise ValueError(f"{name} must be one of {get_args(choices)}, but got {value!r}")
+
+
+class _Linear(nn.Module):
+    """Scores are x·Wᵀ + b, for x of shape [..., in_features] or a sparse CSR matrix."""
+
+    counters: Tensor
+
+    def __init__(self, in_features: int, out_features: int, keeps_running: bool = False) -> None:
+        super().__init__()
+        self.in_features = in_features
+        self.out_features = out_features
+        self.weight = nn.Parameter(torch.zeros(out_features, in_features), requires_grad=False)
+        self.bias = nn.Parameter(torch.zeros(out_features), requires_grad=False)
+        if keeps_running:
+            self.register_buffer("running_weight", torch.zeros_like(self.weight))
+            self.register_buffer("running_bias", torch.zeros_like(self.bias))
+        self.register_buffer("counters", torch.zeros(2, dtype=torch.int64))
+
+    def reset_parameters(self) -> None:
+        for tensor in self._state():
+            tensor.zero_()
+
+    def decision_function(self, x: Tensor) -> Tensor:
+        """The scores, [..., out_features]."""
+        return cast(Tensor, ops.scores(x, self.weight, self.bias))
+
+    def forward(self, x: Tensor) -> Tensor:
+        """The signs of the scores, with sign(0) = +1."""
+        return cast(Tensor, ops.sign(self.decision_function(x), False))
+
+    def predict(self, x: Tensor) -> Tensor:
+        """Class indices, [...]: 0 or 1 with one output, else the highest score's."""
+        return cast(Tensor, ops.classes(self.decision_function(x)))
+
+    def fit(
+        self,
+        x: Tensor,
+        y: Tensor,
+        *,
+        max_epochs: int | None = None,
+        seed: int = 0,
+        shuffle: bool = True,
+        row_weights: Tensor | None = None,
+    ) -> History:
+        """Trains on from the present weights. If it raises, they stay as they were.
+
+        One output takes labels ±1, 0/1 or bool; K outputs take class indices or [..., K] of ±1.
+        The default limit is 10⁶ / rows epochs, kept between 10 and 1,000.
+        """
+        operator, *settings = self._fit_call()
+        mistakes, stop = self._train(
+            operator, x, y, *settings, max_epochs, seed, shuffle, row_weights
+        )
+        return History(get_args(Stop)[int(stop)], mistakes.tolist())
+
+    def extra_repr(self) -> str:
+        return f"in_features={self.in_features}, out_features={self.out_features}"
+
+    def _fit_call(self) -> tuple[Any, ...]:
+        """The operator, then the settings that it takes between the data and the fit options."""
+        raise NotImplementedError
+
+    def _state(self) -> list[Tensor]:
+        return [self.weight, self.bias, *self.buffers()]
+
+    def _train(self, operator: Any, *arguments: Any) -> Any:
+        with torch.no_grad():
+            return operator(self._state(), *arguments)
+
+
+class Perceptron(_Linear):
+    """sign(x·Wᵀ + b), trained by the perceptron rule. A mistake is y·score ≤ required_margin."""
+
+    def __init__(
+        self,
+        in_features: int,
+        out_features: int = 1,
+        *,
+        lr: float = 0.5,
+        variant: Variant = "plain",
+        required_margin: float = 0.0,
+    ) -> None:
+        _check_choice("variant", variant, Variant)
+        super().__init__(in_features, out_features, keeps_running=variant != "plain")
+        self.lr = lr
+        self.variant = variant
+        self.required_margin = required_margin
+
+    def apply_error(self, x: Tensor, error: Tensor) -> None:
+        """W += lr·mean(e·x), b += lr·mean(e)."""
+        self._train(ops.apply_error, x, error, self.variant, self.lr)
+
+    def update(self, x: Tensor, y: Tensor) -> int:
+        """One step on a batch with the perceptron's error. Returns the number of mistakes."""
+        return int(self._train(ops.update, x, y, self.variant, self.lr, self.required_margin))
+
+    def extra_repr(self) -> str:
+        return f"{super().extra_repr()}, lr={self.lr}, variant={self.variant}"
+
+    def _fit_call(self) -> tuple[Any, ...]:
+        return ops.fit_perceptron, self.variant, self.lr, self.required_margin
+
+
+class _Baseline(_Linear):
+    """Minimizes ½‖w‖² + C·Σ loss(y·score), exactly or by SGD with a first step of `lr`."""
+
+    def __init__(
+        self,
+        in_features: int,
+        out_features: int = 1,
+        *,
+        C: float = 1.0,
+        solver: Solver = "exact",
+        lr: float | None = None,
+    ) -> None:
+        _check_choice("solver", solver, Solver)
+        super().__init__(in_features, out_features)
+        self.C = C
+        self.solver = solver
+        self.lr = lr
+
+    def extra_repr(self) -> str:
+        return f"{super().extra_repr()}, C={self.C}, solver={self.solver}"
+
+
+class LogisticRegression(_Baseline):
+    """The loss is log(1 + exp(−y·score))."""
+
+    def predict_proba(self, x: Tensor) -> Tensor:
+        """[..., classes], adding up to 1. One output gives two classes."""
+        return cast(Tensor, ops.probabilities(self.decision_function(x)))
+
+    def _fit_call(self) -> tuple[Any, ...]:
+        return ops.fit_logistic, self.solver == "exact", self.C, self.lr
+
+
+class LinearSVM(_Baseline):
+    """The loss is max(0, 1 − y·score). With C=math.inf, it finds the maximum margin."""
+
+    def _fit_call(self) -> tuple[Any, ...]:
+        return ops.fit_svm, self.solver == "exact", self.C, self.lr
+
+
+class Sign(nn.Module):
+    """−1 where x < 0, else +1. A straight-through gradient passes unchanged where |x| ≤ 1."""
+
+    def __init__(self, straight_through: bool = False) -> None:
+        super().__init__()
+        self.straight_through = straight_through
+
+    def forward(self, x: Tensor) -> Tensor:
+        return cast(Tensor, ops.sign(x, self.straight_through))
+
+    def extra_repr(self) -> str:
+        return f"straight_through={self.straight_through}"

@@ -1,0 +1,90 @@
+#include <perceptron/nn.h>
+
+#include "tensors.h"
+
+namespace perceptron {
+namespace {
+
+TEST(KernelPerceptron, WithTheLinearKernelMakesThePerceptronsMistakesAtEveryBlockSize) {
+  torch::manual_seed(0);
+  const at::Tensor x = torch::randint(-3, 4, {70, 5}).to(at::kFloat);
+  const at::Tensor y = torch::randint(0, 3, {70});
+  const auto options = FitOptions().max_epochs(4).seed(7);
+  for (const bool averaged : {false, true}) {
+    Perceptron layer(
+        PerceptronOptions(5, 3).variant(averaged ? Variant::kAveraged : Variant::kPlain));
+    const std::vector histories{layer->fit(x, y, options), layer->fit(x, y, options)};
+    for (int64_t size = 1; size <= 71; size += averaged ? 35 : 1) {
+      KernelPerceptron kernel(KernelPerceptronOptions(5, 3)
+                                  .kernel(Kernel::kLinear)
+                                  .averaged(averaged)
+                                  .block_size(size));
+      for (const History& history : histories)
+        EXPECT_EQ(kernel->fit(x, y, options).mistakes, history.mistakes) << size;
+      EXPECT_THAT(values(kernel->decision_function(x)),
+                  are(values(layer->decision_function(x)), averaged ? 1e-3 : 0));
+    }
+  }
+}
+
+TEST(KernelPerceptron, AfterOneMistakeScoresByTheKernel) {
+  const auto score = [](Kernel kernel, double offset) {
+    auto model =
+        in_double(KernelPerceptron(KernelPerceptronOptions(2).kernel(kernel).gamma(0.5).degree(2)));
+    model->fit(torch::tensor({{1.0, 2.0}}, torch::kDouble) + offset, torch::tensor({1}));
+    return model->decision_function(torch::tensor({3.0, 1.0}, torch::kDouble) + offset)
+        .item<double>();
+  };
+  EXPECT_NEAR(score(Kernel::kRbf, 0), std::exp(-2.5), 1e-12);
+  EXPECT_NEAR(score(Kernel::kRbf, 1.7e9), std::exp(-2.5), 1e-12);
+  EXPECT_NEAR(score(Kernel::kPolynomial, 0), 3.5 * 3.5, 1e-12);
+}
+
+TEST(Xor, IsSolvedByTheKernelAlwaysAndByTwoLayersNearlyAlways) {
+  const at::Tensor y = torch::tensor({0, 1, 1, 0});
+  for (const at::Tensor& x : {gate_inputs(), 2 * gate_inputs() - 1}) {
+    int solved = 0;
+    for (int seed = 0; seed < 100; ++seed) {
+      KernelPerceptron kernel(2);
+      kernel->fit(x, y, FitOptions().seed(seed));
+      EXPECT_TRUE(kernel->predict(x).equal(y)) << seed;
+      MultilayerPerceptron network(MultilayerPerceptronOptions(2).init_seed(seed));
+      network->fit(x, y, FitOptions().seed(seed));
+      if (network->predict(x).equal(y)) ++solved;
+    }
+    EXPECT_GE(solved, 95);
+  }
+}
+
+TEST(MultilayerPerceptron, TrainsAtDepthsOneToFourByEitherRuleThatLearns) {
+  torch::manual_seed(0);
+  const at::Tensor x = torch::randn({400, 2});
+  const at::Tensor y = x.prod(1) > 0;  // No line gets much more than half of these right.
+  for (const HiddenRule& rule : {HiddenRule(rules::backward), HiddenRule(rules::direct)}) {
+    for (size_t depth = 1; depth <= 4; ++depth) {
+      MultilayerPerceptron network(MultilayerPerceptronOptions(2)
+                                       .hidden(std::vector<int64_t>(depth, 64))
+                                       .rule(rule)
+                                       .init_seed(0));
+      network->fit(x, y, FitOptions().max_epochs(150));
+      EXPECT_GE(network->predict(x).eq(y).sum().item<int>(), 360) << depth;
+    }
+  }
+}
+
+TEST(MultilayerPerceptron, ARuleAloneDecidesWhetherAHiddenLayerMoves) {
+  const auto moved = [](const HiddenRule& rule) {
+    MultilayerPerceptron network(
+        MultilayerPerceptronOptions(2).hidden({8, 4}).rule(rule).init_seed(0));
+    const at::Tensor before = network->layers[1]->weight.clone();
+    network->fit(gate_inputs(), torch::tensor({0, 1, 1, 0}), FitOptions().max_epochs(3));
+    return !network->layers[1]->weight.equal(before);
+  };
+  EXPECT_FALSE(moved(rules::frozen));
+  EXPECT_TRUE(moved([](const Feedback& feedback) { return at::ones_like(feedback.scores); }));
+  EXPECT_ERROR(moved([](const Feedback& feedback) { return feedback.next_error; }),
+               "the error must have shape [4, 4]");
+}
+
+}  // namespace
+}  // namespace perceptron

@@ -1,0 +1,141 @@
+import gzip
+import json
+import os
+import random
+import resource
+from pathlib import Path
+
+import numpy as np
+import pytest
+from conftest import FRUIT, as_json, perceptron
+from safetensors import safe_open
+
+LABELS = "".join(line.split(",")[-1] for line in FRUIT.read_text().splitlines(True)[1:])
+
+
+def test_compare_prints_one_json_object_with_the_promised_fields():
+    result = as_json("compare", "--plot", "figure.svg")
+    assert result["data"] == {
+        "rows": 100,
+        "features": 2,
+        "classes": ["-1", "+1"],
+        "separable": True,
+    }
+    names = [model["name"] for model in result["models"]]
+    assert names == ["perceptron", "averaged", "logistic-sgd", "svm", "max-margin"]
+    fields = "train_accuracy test_accuracy margin objective converged epochs updates fit_seconds"
+    for model in result["models"]:
+        assert {*fields.split(), "mean_test_accuracy"} <= model.keys()
+    assert result["models"][0]["updates"] <= result["novikoff_bound"]
+    assert result["models"][3]["epochs"] is None
+    assert Path("figure.svg").exists()
+
+
+def test_a_model_goes_from_train_through_predict_to_evaluate():
+    trained = perceptron("train", FRUIT, "--model", "logistic", "-C", "100", "-o", "model")
+    assert "melon: grams" in trained.stdout
+    assert "One-hot encoded: color (3)" in trained.stderr
+    assert perceptron("predict", "model", FRUIT).stdout == LABELS
+    assert as_json("evaluate", "model", FRUIT)["confusion"] == (4 * np.eye(3)).tolist()
+    perceptron("predict", "model", FRUIT, "--probabilities", "-o", "out.csv")
+    chances = np.loadtxt("out.csv", delimiter=",", usecols=(1, 2, 3))
+    assert chances.sum(axis=1) == pytest.approx(1)
+    assert chances.argmax(axis=1).tolist() == [0] * 4 + [1] * 4 + [2] * 4
+
+
+def test_gzip_and_standard_input_give_the_same_model():
+    Path("fruit.csv.gz").write_bytes(gzip.compress(FRUIT.read_bytes()))
+    perceptron("train", FRUIT, "-o", "plain")
+    perceptron("train", "fruit.csv.gz", "-o", "zipped")
+    perceptron("train", "-", "-o", "piped", input=FRUIT.read_text())
+    assert Path("plain").read_bytes() == Path("zipped").read_bytes() == Path("piped").read_bytes()
+
+
+def test_safetensors_opens_a_model_and_its_tensors_reproduce_the_scores():
+    perceptron("train", FRUIT, "--model", "svm", "-o", "model")
+    with safe_open("model", "numpy") as file:
+        tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        colors = json.loads(file.metadata()["encoding"])["columns"][1]["categories"]
+    grams, _, sugar = ([150, 0, 10.5] - tensors["encoder.mean"]) / tensors["encoder.scale"]
+    features = [grams, *(color == "red" for color in colors), sugar]
+    first_line = perceptron("predict", "model", FRUIT, "--scores").stdout.splitlines()[0]
+    ours = [float(score) for score in first_line.split(",")[1:]]
+    assert ours == pytest.approx(tensors["weight"] @ features + tensors["bias"], abs=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("contents", "cause"),
+    [
+        (b"", "empty"),
+        (b"1,a\n2,a\n", "one class"),
+        (b"1,2,a\n3,b\n4,5,a\n", "line 2"),
+        (b"1,a\ninf,b\n2,a\n", "infinite"),
+        (random.Random(0).randbytes(5000), "binary"),
+        ("a,b\n1,x\n".encode("utf-16"), "UTF-8"),
+        (b"1 1:1\n-1 4000000000:1\n", "limit"),
+        (gzip.compress(FRUIT.read_bytes())[:-20], "cut short"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_bad_data_exits_with_1_names_the_cause_and_keeps_the_old_model(contents, cause):
+    Path("bad").write_bytes(contents)
+    Path("model").write_text("old")
+    result = perceptron("train", "bad", "-o", "model", status=1)
+    assert cause in result.stderr
+    assert (result.stdout, Path("model").read_text()) == ("", "old")
+
+
+def test_a_write_that_fails_leaves_the_old_file_and_no_draft():
+    Path("model").write_text("old")
+    result = perceptron(
+        *("train", FRUIT, "-o", "model"),
+        status=1,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (600, 600)),
+    )
+    assert "cannot write model" in result.stderr
+    assert (os.listdir(), Path("model").read_text()) == (["model"], "old")
+    assert "No space left" in perceptron("train", FRUIT, "-o", "/dev/full", status=1).stderr
+
+
+def test_an_output_that_is_an_input_is_refused():
+    Path("data").write_text(FRUIT.read_text())
+    Path("link").symlink_to("data")
+    perceptron("train", "data", "-o", "model")
+    for arguments in (
+        ["train", "data", "-o", "link"],
+        ["predict", "model", "data", "-o", "model"],
+        ["compare", "data", "--report", "./data"],
+    ):
+        assert "one of the inputs" in perceptron(*arguments, status=1).stderr
+    assert Path("data").read_text() == FRUIT.read_text()
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "",
+        "fit",
+        "train x",
+        "compare --models tree",
+        "compare --plot a.gif",
+        "compare -C nan",
+        "compare --epochs 0",
+        "compare --test x",
+        "predict a b --scores --probabilities",
+    ],
+)
+def test_bad_usage_exits_with_2(arguments):
+    assert perceptron(*arguments.split(), status=2).stderr
+
+
+def test_every_public_file_trains_or_says_why_not(public):
+    refused = {
+        "svmlight_invalid.txt": "not a number",
+        "svmlight_multilabel.txt": "Multilabel",
+        "svmlight_invalid_order.txt": "one class",
+    }
+    files = [*public.glob("tables/*"), *public.glob("libsvm/*"), *public.glob("mnist/*images*")]
+    for file in [*files, public / "blog/perceptron_toydata.txt"]:
+        label = ["--label", "species"] if file.name == "penguins.csv" else []
+        result = perceptron("train", file, *label, "-o", "m", status=int(file.name in refused))
+        assert refused.get(file.name, "classes") in result.stderr

@@ -1,0 +1,175 @@
+#include <fmt/format.h>
+#include <perceptron/perceptron.h>
+
+#include "tensors.h"
+
+namespace perceptron {
+namespace {
+
+using Names = std::vector<std::string>;
+
+Dataset read_text(const std::string& text, const ReadOptions& options = {}) {
+  return read_dataset(ScratchFile(text).path(), options);
+}
+
+Names titles(const Dataset& data) {
+  Names names;
+  for (const Column& column : data.schema.columns) names.push_back(column.title());
+  return names;
+}
+
+/// The header, then `count` rows of a pattern in which {0} is the row's number and {1} its class.
+std::string rows_of(const std::string& header, const std::string& pattern, int count = 30) {
+  std::string text = header + "\n";
+  for (int i = 1; i <= count; ++i)
+    text += fmt::format(fmt::runtime(pattern), i, 2 * i > count ? 1 : 0) + "\n";
+  return text;
+}
+
+TEST(Table, ReadsTheSameHoweverItWasSaved) {
+  for (const char* text : {
+           "a,b,c\n1.5,-2,no\n3,4.25,yes\n",
+           "1.5,-2,no\n3,4.25,yes",
+           "\xEF\xBB\xBF"
+           "a,b,c\r\n1.5,-2,no\r\n\r\n3,4.25,yes\r\n,,\r\n",
+           "a,b,c\r1.5,-2,no\r3,4.25,yes\r",
+           "a;b;c\n1,5;-2;no\n3;4,25;yes\n",
+           "sep=;\na;b;c\n1,5;-2;no\n3;4,25;yes\n",
+           "a\tb\tc\n1,5\t-2\tno\n3\t4,25\tyes\n",
+           "a,b,c\n\"1,5\",-2,no\n3,\"4,25\",yes\n",
+           "  a    b  c \n1.5   -2  no\n  3 4.25\tyes \n",
+           "\"a\",\"b, \"\"or\"\"\nso\",\"c\"\n\"1.5\", \"-2\" ,\"no\"\n +3 , 425e-2 , yes \n",
+           "My birds\n\na,b,c,\n1.5,-2,no,\n3,4.25,yes,\n",
+           "Birds,,\nSeen in May,2026,\na,b,c\n1.5,-2,no\n3,4.25,yes\n",
+           "# a b c\n1.5 -2 no\n3 4.25 yes\n",
+           "\"a\" \"b\" \"c\"\n\"1\" 1.5 -2 \"no\"\n\"2\" 3 4.25 \"yes\"\n",
+           "\"\",\"a\",\"b\",\"c\"\n\"1\",1.5,-2,\"no\"\n\"2\",3,4.25,\"yes\"\n",
+           "a,b,c\n1.5,-2,no\n7,7,\n3,4.25,yes\n8,8,NA\n",
+       }) {
+    SCOPED_TRACE(text);
+    Dataset data;
+    ASSERT_EQ(error_of([&] { data = read_text(text); }), "no error");
+    EXPECT_THAT(values(data.x), are({1.5, -2, 3, 4.25}));
+    EXPECT_THAT(values(data.y), are({0, 1}));
+    EXPECT_EQ(data.schema.classes, (Names{"no", "yes"}));
+  }
+}
+
+TEST(Table, SortsNumericClassesAsNumbersAndJoinsTheirSpellings) {
+  const Dataset data = read_text("0.5,10\n0.1,+1\n0.7,1.0\n0.2,2\n0.3,1\n");
+  EXPECT_EQ(data.schema.classes, (Names{"+1", "2", "10"}));
+  EXPECT_THAT(values(data.y), are({2, 0, 0, 1, 0}));
+  const Dataset one = read_text("0.5,10\n0.1,+1\n0.7,1.0\n0.2,2\n", {.positive = "1"});
+  EXPECT_EQ(one.schema.classes, (Names{"not +1", "+1"}));
+  EXPECT_THAT(values(one.y), are({0, 1, 1, 0}));
+}
+
+TEST(Table, LeavesOutColumnsThatOnlyNameOrNumberTheRows) {
+  const std::string text =
+      rows_of("n,name,PassengerId,time,size,class", "{0},bird {0},{0}07,17000000{0:02},0.{0},{1}");
+  EXPECT_EQ(titles(read_text(text)), (Names{"time", "size"}));
+  EXPECT_EQ(titles(read_text(text, {.ignore = {"4"}, .keep = {"n"}})), (Names{"n", "size"}));
+  EXPECT_EQ(titles(read_text(rows_of("n,class", "{0},{1}"))), Names{"n"});  // It is all there is.
+}
+
+TEST(Table, SaysWhatIsWrongAndWhere) {
+  const std::string good = rows_of("a,b,c", "0.{0},1.5,{1}", 2000);
+  EXPECT_ERROR(read_text(good + "1,oops,0\n"),
+               "line 2002: column 'b' holds numbers, but 'oops' is not one");
+  EXPECT_ERROR(read_text("a,b\n1,0\nn.a.,1\n3,1\n"), "line 3: column 'a' holds numbers");
+  EXPECT_ERROR(read_text("a,b\n\"$1,200\",0\n$3.50,1\n"), "line 2: column 'a' holds numbers");
+  EXPECT_ERROR(read_text(good + "1,1e999,0\n"), "line 2002: '1e999' in column 'b' is infinite");
+  EXPECT_ERROR(read_text("1,2,0\n-inf,3,1\n4,5,1\n"), "line 2: '-inf' in column 1 is infinite");
+  EXPECT_ERROR(read_text(good + "1,2\n"), "line 2002: this row has 2 cells");
+  EXPECT_ERROR(read_text(good + "1,2,0,4\n"), "line 2002: this row has 4 cells");
+  EXPECT_ERROR(read_text(good + "1,2,\"0\n"), "line 2002: a quote opens");
+  EXPECT_ERROR(read_text("1,x,2,0\n3,4,5,1\n5,6,7,0\n"),
+               "line 1: this line reads partly as column names");
+  EXPECT_ERROR(read_text("a,b\n1,caf\xE9\n"), "line 2: the text is not UTF-8");
+  EXPECT_ERROR(read_text("PK\3\4..."), "workbook");
+  EXPECT_ERROR(read_text(" \n"), "empty");
+  EXPECT_ERROR(read_text("a,b\n1,x\n2,x\n"), "only one class");
+  EXPECT_ERROR(read_text(rows_of("class,price", "{1},{0}.5")), "--label");
+  EXPECT_ERROR(read_text(good, {.label = "d"}), "The columns are 'a', 'b', 'c'");
+}
+
+TEST(Encoder, LearnsFillsScalesAndCategoriesFromTheTrainingRowsOnly) {
+  const Dataset data =
+      read_text("size,color,class\n1,red,0\n3,blue,1\n?,red,0\n100,green,1\nNA,,1\n");
+  const Encoder encoder = Encoder::fit(data.select(torch::arange(3)));
+  EXPECT_EQ(encoder.features(), 3);
+  EXPECT_EQ(encoder.feature_name(2), "color=red");
+  const double unit = std::sqrt(1.5);  // 1, 3 and their mean 2 have the deviation √(2/3).
+  EXPECT_THAT(values(encoder.transform(data)),
+              are({-unit, 0, 1, unit, 1, 0, 0, 0, 1, 98 * unit, 0, 0, 0, 0, 1}, 1e-12));
+  EXPECT_EQ(data.x[3][0].item<double>(), 100);  // The dataset was not moved in, so it is intact.
+}
+
+TEST(Encoder, KeepsManyCategoriesSparse) {
+  std::string text = "town,class\n";
+  for (int i = 0; i < 1500; ++i) text += fmt::format("t{},{}\n", i % 500, i % 2);
+  const Dataset data = read_text(text);
+  const at::Tensor x = Encoder::fit(data).transform(data);
+  EXPECT_EQ(x.layout(), at::kSparseCsr);
+  EXPECT_TRUE(x.to_dense().sum(0).eq(3).all().item<bool>());
+}
+
+TEST(Libsvm, ReadsEachFormOfRow) {
+  const Dataset data = read_text("# note\n+1 qid:3 3:2 1:-1.5 # why\n\n-1\r\n1.0\t2:+4 \n");
+  EXPECT_EQ(data.x.layout(), at::kSparseCsr);
+  EXPECT_THAT(values(data.x), are({-1.5, 0, 2, 0, 0, 0, 0, 4, 0}));
+  EXPECT_THAT(values(data.y), are({1, 0, 1}));
+  EXPECT_ERROR(read_text("1 1:1\n0 2:1 2:3\n"), "line 2: feature index 2 is repeated");
+  EXPECT_ERROR(read_text("1 1:1\n0 4000000000:1\n"),
+               "line 2: '4000000000:1' has a feature index over the limit");
+  EXPECT_ERROR(read_text("1 1:1\n0 2:inf\n"), "infinite");
+  EXPECT_ERROR(read_text("1,0 1:1\n0 2:1\n"), "Multilabel");
+}
+
+TEST(Libsvm, ALaterFileKeepsTheTrainingFilesIndicesAndWidth) {
+  const Dataset zero_based = read_text("1 0:1 2:5\n0 1:1\n");
+  const auto later = [](const Dataset& first, const char* text) {
+    return read_dataset(ScratchFile(text).path(), first.schema, Labelled::kNo).x;
+  };
+  EXPECT_THAT(values(later(zero_based, "1 1:7 9:1\n2:3\n")), are({0, 7, 0, 0, 0, 3}));
+  EXPECT_ERROR(later(read_text("1 1:1\n0 2:1\n"), "1 0:1\n"), "counts features from 0");
+}
+
+TEST(Libsvm, GivesTheSameModelAsTheSameRowsInATable) {
+  torch::manual_seed(0);
+  const at::Tensor x = (torch::randint(-9, 10, {80, 6}) * (torch::rand({80, 6}) < 0.6)) / 4.0;
+  std::string table;
+  std::string libsvm;
+  for (int i = 0; i < 80; ++i) {
+    libsvm += std::to_string(i % 3);
+    for (int j = 0; j < 6; ++j) {
+      const auto value = x[i][j].item<double>();
+      table += fmt::format("{},", value);
+      if (value != 0) libsvm += fmt::format(" {}:{}", j + 1, value);
+    }
+    table += fmt::format("{}\n", i % 3);
+    libsvm += '\n';
+  }
+  for (const char* model :
+       {"perceptron", "averaged", "pocket", "logistic-sgd", "svm-sgd", "logistic", "svm"}) {
+    const auto weights = [&](const std::string& text) {
+      return values(
+          train(read_text(text), model, {.scaling = Scaling::kNone}).result.linear()->weight);
+    };
+    EXPECT_THAT(weights(libsvm), are(weights(table), 1e-6)) << model;
+  }
+}
+
+TEST(Idx, ReadsImagesAndChecksTheirSizes) {
+  using namespace std::string_literals;
+  const std::string images = "\0\0\x08\3\0\0\0\2\0\0\0\1\0\0\0\2\1\2\3\xFF"s;
+  const ScratchFile labels("\0\0\x08\1\0\0\0\2\7\3"s);
+  const Dataset data = read_text(images, {.labels_file = labels.path()});
+  EXPECT_THAT(values(data.x), are({1, 2, 3, 255}));
+  EXPECT_THAT(values(data.y), are({1, 0}));
+  EXPECT_ERROR(read_text(images), "--labels-file");
+  EXPECT_ERROR(read_text(images.substr(0, 19)), "promises 4 values, but 3 follow");
+}
+
+}  // namespace
+}  // namespace perceptron

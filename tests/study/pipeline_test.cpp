@@ -1,0 +1,75 @@
+#include <perceptron/perceptron.h>
+
+#include "tensors.h"
+
+namespace perceptron {
+namespace {
+
+const std::filesystem::path& fixtures() {
+  static const std::filesystem::path kFolder = PERCEPTRON_ROOT "/tests/fixtures";
+  return kFolder;
+}
+
+TEST(ModelFile, BringsBackEveryModelsScoresExactly) {
+  const Dataset data = read_dataset(fixtures() / "fruit.csv");
+  for (const ModelInfo& info : catalogue()) {
+    const Pipeline pipeline =
+        train(data, info.name, {.kernel = Kernel::kPolynomial, .degree = 2, .hidden = {8, 4}})
+            .pipeline;
+    const ScratchFile file;
+    save_pipeline(pipeline, file.path());
+    EXPECT_TRUE(load_pipeline(file.path()).scores(data).equal(pipeline.scores(data))) << info.name;
+  }
+}
+
+// These files were saved in format version 1, and must open for good. Never make them again.
+TEST(ModelFile, OfVersionOneStillOpens) {
+  for (const char* name : {"svm", "averaged", "kernel", "multilayer"}) {
+    const Pipeline pipeline =
+        load_pipeline(fixtures() / "v1" / (std::string(name) + ".safetensors"));
+    const Dataset data = pipeline.read(fixtures() / "fruit.csv", Labelled::kYes);
+    EXPECT_EQ(pipeline.classes(), (std::vector<std::string>{"apple", "lemon", "melon"}));
+    EXPECT_EQ(accuracy(pipeline.predict(data), data.y), 1) << name;
+  }
+  const Pipeline sparse = load_pipeline(fixtures() / "v1/libsvm.safetensors");  // AND, from index 0
+  EXPECT_THAT(values(sparse.scores(sparse.read(ScratchFile("0 0:1\n0 1:1\n").path()))),
+              are({-1, -2}));
+}
+
+TEST(ModelFile, WithAnyByteChangedOrCutIsRefused) {
+  std::ifstream stream(fixtures() / "v1/svm.safetensors", std::ios::binary);
+  const std::string bytes(std::istreambuf_iterator<char>(stream), {});
+  for (size_t i = 0; i < bytes.size(); ++i) {
+    std::string changed = bytes;
+    changed[i] ^= 1;
+    ASSERT_THROW(load_pipeline(ScratchFile(changed).path()), Error) << i;
+    ASSERT_THROW(load_pipeline(ScratchFile(bytes.substr(0, i)).path()), Error) << i;
+  }
+}
+
+TEST(Pipeline, MatchesColumnsByNameOrElseByPlace) {
+  const Pipeline pipeline = train(read_dataset(fixtures() / "fruit.csv"), "svm").pipeline;
+  const auto scores = [&](const char* text) {
+    return values(pipeline.scores(pipeline.read(ScratchFile(text).path())));
+  };
+  const std::vector<double> expected = scores("grams,color,sugar,fruit\n150,red,10.5,apple\n");
+  EXPECT_EQ(scores("sugar;note;color;grams\n10,5;ripe;red;150\n"), expected);
+  EXPECT_EQ(scores("150,red,10.5\n"), expected);
+  EXPECT_EQ(scores("150,red,10.5,anything\n"), expected);
+  EXPECT_EQ(scores("grams,color,sugar,fruit\n150,red,10.5,\n"), expected);
+  EXPECT_EQ(scores("150,purple,10.5\n"), scores("150,blue,10.5\n"));
+  EXPECT_ERROR(scores("grams,color\n150,red\n"), "column 'sugar' is missing");
+  EXPECT_ERROR(scores("150,red\n"), "has 2 columns");
+  EXPECT_ERROR(pipeline.read(ScratchFile("150,red,10.5,pear\n").path(), Labelled::kYes),
+               "line 1: the label 'pear'");
+}
+
+TEST(Predictions, AsCsvKeepNamesFromBecomingFormulas) {
+  const std::vector<std::string> classes{"=1+1", "a,\"b\"", "-1"};
+  EXPECT_EQ(prediction_lines(torch::arange(3), classes, {}, false), "=1+1\na,\"b\"\n-1\n");
+  EXPECT_EQ(prediction_lines(torch::arange(3), classes, torch::full({3, 1}, 0.1), true),
+            "'=1+1,0.1\n\"a,\"\"b\"\"\",0.1\n-1,0.1\n");
+}
+
+}  // namespace
+}  // namespace perceptron
