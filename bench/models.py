@@ -37,12 +37,13 @@ def quality(name: str, weight: Matrix, bias: Matrix, x: Matrix, y: Matrix) -> fl
     return float((weight.astype(np.float64) ** 2).sum() / 2 + losses.sum())
 
 
-def fit_ours(name: str, x: Matrix, y: Matrix, **options: Any) -> Run:
+def fit_ours(name: str, x: Matrix, y: Matrix, tolerance: float = 0, **options: Any) -> Run:
     rows, labels = as_tensor(x), torch.from_numpy(y)
     outputs = 1 if y.max() == 1 else int(y.max()) + 1
+    settings = {"tolerance": tolerance} if tolerance else {}
 
     def job() -> Any:
-        model = OURS[name](x.shape[1], outputs).to(rows.dtype)
+        model = OURS[name](x.shape[1], outputs, **settings).to(rows.dtype)
         model.fit(rows, labels, **options)
         return model
 
@@ -199,5 +200,13 @@ def exact(shrink: int) -> None:
             }
             who = min(peers, key=lambda key: peers[key].seconds)
             label = f"{x.shape[0]}×{x.shape[1]}{' sparse' * scipy.sparse.issparse(x)} {name}, {who}"
-            table.add(label, fit_ours(name, x, y), peers[who], loss=True, slack=1e-6, group="all")
+            peer = peers[who]
+            table.add(label, fit_ours(name, x, y), peer, loss=True, slack=1e-6, group="Default gap")
+            for digits in range(1, 11):  # The loosest gap that reaches the peer's objective.
+                matched = fit_ours(name, x, y, 10.0**-digits)
+                if matched.quality <= peer.quality:
+                    break
+            table.add(
+                f"  to a gap of 1e-{digits}", matched, peer, loss=True, group="Peer's objective"
+            )
     table.summarize()

@@ -4,11 +4,12 @@
 
 #include "perceptron/classifier.h"
 #include "perceptron/layer.h"
+#include "perceptron/solvers.h"
 
 namespace perceptron {
 
 enum class Solver : uint8_t {
-  /// To a duality gap of 10⁻⁶, wherever the weights start. Epochs and seed do not apply.
+  /// To a closed duality gap, wherever the weights start. Epochs and seed do not apply.
   kExact,
   /// Row by row for max_epochs, with a step that falls to zero. A second `fit` runs that schedule
   /// again from the weights it finds.
@@ -25,6 +26,8 @@ struct BaselineOptions {
   /// For LinearSVM's exact solver, infinity asks for the maximum margin.
   TORCH_ARG(double, C) = 1;
   TORCH_ARG(Solver, solver) = Solver::kExact;
+  /// The exact solver stops when the duality gap is below this share of the objective.
+  TORCH_ARG(double, tolerance) = SolverOptions().tolerance();
   /// SGD's first step. By default 1 / (mean ‖x‖² + 1).
   TORCH_ARG(std::optional<double>, lr);
 };

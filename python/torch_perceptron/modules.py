@@ -141,7 +141,7 @@ class Perceptron(_Linear):
 
 
 class _Baseline(_Linear):
-    """Minimizes ½‖w‖² + C·Σ loss(y·score), exactly or by SGD with a first step of `lr`."""
+    """Minimizes ½‖w‖² + C·Σ loss(y·score), to a duality gap of `tolerance` or by SGD from `lr`."""
 
     def __init__(
         self,
@@ -150,12 +150,14 @@ class _Baseline(_Linear):
         *,
         C: float = 1.0,
         solver: Solver = "exact",
+        tolerance: float = 1e-6,
         lr: float | None = None,
     ) -> None:
         _check_choice("solver", solver, Solver)
         super().__init__(in_features, out_features)
         self.C = C
         self.solver = solver
+        self.tolerance = tolerance
         self.lr = lr
 
     def extra_repr(self) -> str:
@@ -170,14 +172,14 @@ class LogisticRegression(_Baseline):
         return cast(Tensor, ops.probabilities(self.decision_function(x)))
 
     def _fit_call(self) -> tuple[Any, ...]:
-        return ops.fit_logistic, self.solver == "exact", self.C, self.lr
+        return ops.fit_logistic, self.solver == "exact", self.C, self.tolerance, self.lr
 
 
 class LinearSVM(_Baseline):
     """The loss is max(0, 1 − y·score). With C=math.inf, it finds the maximum margin."""
 
     def _fit_call(self) -> tuple[Any, ...]:
-        return ops.fit_svm, self.solver == "exact", self.C, self.lr
+        return ops.fit_svm, self.solver == "exact", self.C, self.tolerance, self.lr
 
 
 class Sign(nn.Module):

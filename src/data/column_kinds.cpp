@@ -1,7 +1,6 @@
 #include "data/column_kinds.h"
 
 #include <algorithm>
-#include <cctype>
 #include <cmath>
 
 namespace perceptron::data {
@@ -9,7 +8,8 @@ namespace {
 
 /// A number with a currency sign, a percent sign or separators of thousands, such as "$1,200".
 bool is_dressed_number(std::string text) {
-  for (const std::string_view sign : {"€", "£", "¥", "\u00A0", "\u202F", "\u2212", "\u2019"}) {
+  for (const std::string_view sign :
+       {"R$", "US$", "€", "£", "¥", "\u00A0", "\u202F", "\u2212", "\u2019"}) {
     for (size_t at = 0; (at = text.find(sign, at)) != std::string::npos;)
       text.erase(at, sign.size());
   }
@@ -22,10 +22,21 @@ bool is_dressed_number(std::string text) {
   return formats::to_number(text).has_value();
 }
 
+/// Many numbers that all end in one unit, such as "40 kg".
+bool share_a_unit(const std::vector<formats::Word>& words, char decimal) {
+  if (words.size() <= 10) return false;
+  const std::string& first = words[0].text;
+  const std::string unit =
+      first.substr(std::min(first.size(), first.find_last_of("0123456789") + 1));
+  return std::ranges::all_of(words, [&](const formats::Word& word) {
+    return word.text.ends_with(unit) &&
+           formats::to_number(word.text.substr(0, word.text.size() - unit.size()), decimal);
+  });
+}
+
 /// id, ID, row_id, PassengerId, "Unnamed: 0" and the like.
 bool is_id_name(const std::string& name) {
-  std::string lower = name;
-  for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  const std::string lower = formats::lowercase(name);
   for (const char* ending : {"_id", " id", ".id", "-id"}) {
     if (lower.ends_with(ending)) return true;
   }
@@ -53,6 +64,7 @@ WordCensus take_census(const std::vector<formats::Word>& words, char decimal) {
   // Codes such as ticket numbers are mostly digits too, but their other values are many and varied.
   const bool codes = texts > 20 && 10 * texts > numbers;
   census.numeric = !codes && (number_cells >= text_cells || numbers > 10 * texts);
+  census.numeric = census.numeric || share_a_unit(words, decimal);
   return census;
 }
 

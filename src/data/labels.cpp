@@ -83,10 +83,35 @@ void check_classes(const std::vector<Class>& classes, const Unlabelled& rows,
   }
 }
 
+/// Fails on labels that are more likely slips than classes.
+void check_spellings(const formats::Labels& labels, const formats::File& file) {
+  constexpr std::string_view kOverrule =
+      "If it is a class of its own, name the label column in --categorical.";
+  std::map<std::string, std::string> spellings;
+  for (const formats::Word& word : labels.words) {
+    const std::string key = canonical(word.text);
+    const std::string& other = spellings.emplace(formats::lowercase(key), key).first->second;
+    if (other == key || key.size() == 1) continue;
+    formats::Text(file).fail_at(
+        word.first, fmt::format("the label {} differs from {} only in case. Spell them alike. {}",
+                                formats::quoted(key), formats::quoted(other), kOverrule));
+  }
+  const formats::Word& last = labels.words.back();
+  const std::string name = formats::lowercase(last.text);
+  if (last.count == 1 && (name.find("total") != std::string::npos || name == "sum" ||
+                          name == "mean" || name == "average")) {
+    formats::Text(file).fail_at(
+        last.first, fmt::format("the one row labelled {} looks like a summary. Delete it. {}",
+                                formats::quoted(last.text), kOverrule));
+  }
+}
+
 void define_classes(Unlabelled& rows, const formats::File& file, const ReadOptions& options) {
   std::vector<Class> classes = find_classes(rows.labels.words);
   check_classes(classes, rows, file);
   Schema& schema = rows.data.schema;
+  if (schema.format == Format::kTable && !rows.label_is_categorical)
+    check_spellings(rows.labels, file);
   if (options.positive) {
     const auto found = std::ranges::find(classes, canonical(*options.positive), &Class::key);
     if (found == classes.end()) {
@@ -134,6 +159,10 @@ std::vector<int64_t> match_classes(const std::vector<formats::Word>& words, cons
 }  // namespace
 
 std::string canonical(const std::string& word) {
+  if (word.size() <= 5) {  // Spreadsheets and R write TRUE, and Python True.
+    std::string lower = formats::lowercase(word);
+    if (lower == "true" || lower == "false") return lower;
+  }
   std::optional<double> number = formats::to_number(word);
   if (!number) number = formats::to_number(word, ',');
   // Past 2⁵³, different whole numbers would become the same double.
@@ -145,7 +174,8 @@ Dataset attach_labels(Unlabelled rows, const formats::File& file, const Request&
   if (!request.labelled) return data;
   if (rows.labels.words.empty()) {
     file.fail(data.schema.format == Format::kTable
-                  ? fmt::format("the label column ({}) is empty.", data.schema.label.title())
+                  ? fmt::format("the label column ({}) is empty. Choose another with --label.",
+                                data.schema.label.title())
                   : "no row has a label.");
   }
   if (request.schema == nullptr) define_classes(rows, file, request.options);

@@ -29,7 +29,7 @@ Unlabelled read_table_rows(const formats::Text& text, const Request& request);
 /// Makes classes of the labels, or matches them to the schema's, and drops the rows without one.
 Dataset attach_labels(Unlabelled rows, const formats::File& file, const Request& request);
 
-/// The same text for every spelling of a number, such as 1, +1 and 1.0; other words as they are.
+/// The same text for every spelling of a number, such as 1, +1 and 1.0, and of true and false.
 std::string canonical(const std::string& word);
 
 template <class T>

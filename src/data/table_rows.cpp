@@ -29,6 +29,7 @@ formats::HeaderHint header_hint(const Request& request) {
   formats::HeaderHint hint{.present = request.options.header, .known_names = {}};
   if (request.schema == nullptr) return hint;
   hint.known_names.emplace();
+  hint.least_width = request.schema->columns.size();
   for (const Column& column : request.schema->columns) {
     if (!column.name.empty()) hint.known_names->push_back(column.name);
   }
@@ -202,7 +203,8 @@ class TableReader {
     const int64_t j = column.position;
     if (kept_.contains(j) || categorical_.contains(j)) return {};
     if (plan_[j].role == Role::kWords && table_.words[slot].empty()) return "empty";
-    if (column.categories) return names_rows(table_.words[slot]) ? "names the rows" : "";
+    if (column.categories)
+      return names_rows(table_.words[slot]) ? "few repeats, as in names or dates" : "";
     const bool unnamed_first = j == 0 && !layout_.names.empty() && column.name.empty();
     return table_.slots > 1 && numbers_rows(view(slot), column.name, unnamed_first)
                ? "numbers the rows"
@@ -232,6 +234,23 @@ class TableReader {
     return slots;
   }
 
+  void note_unseen_categories(const Schema& known) {
+    std::vector<std::string> unseen;
+    for (int64_t slot = 0; slot < known.inputs; ++slot) {
+      const std::optional<std::vector<std::string>>& categories = known.columns[slot].categories;
+      std::vector<std::string> words;
+      for (const formats::Word& word : table_.words[slot]) {
+        if (categories && !std::ranges::binary_search(*categories, canonical(word.text)))
+          words.push_back(formats::quoted(word.text));
+      }
+      if (!words.empty())
+        unseen.push_back(fmt::format("{} ({})", known.columns[slot].title(), list_some(words, 3)));
+    }
+    if (unseen.empty()) return;
+    result_.data.notes.push_back(
+        fmt::format("Not seen in training, and so without effect: {}.", list_some(unseen)));
+  }
+
   void describe() {
     const std::map<char, std::string_view> separators{
         {',', "commas"}, {';', "semicolons"}, {'\t', "tabs"}, {'|', "bars"}, {' ', "spaces"}};
@@ -256,6 +275,7 @@ class TableReader {
         encoded.push_back(fmt::format("{} ({})", column.title(), column.categories->size()));
       }
     }
+    if (request_.schema != nullptr) note_unseen_categories(*request_.schema);
     if (!encoded.empty()) notes.push_back(fmt::format("One-hot encoded: {}.", list_some(encoded)));
     if (!filled.empty()) {
       notes.push_back(

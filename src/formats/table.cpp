@@ -45,6 +45,7 @@ class ChunkReader {
   bool skip_blank_record() {
     const char first = *cells_.position();
     if ((first >= '0' && first <= '9') || first == '-') return false;
+    if (first == '"' && layout_.width == 1) return false;  // pandas's lone NaN
     Cells ahead = cells_;
     do {
       if (!ahead.next().empty()) return false;
@@ -197,10 +198,12 @@ void fail_not_number(const Text& text, const TableLayout& layout, int64_t column
                                  "cell empty.",
                                  formats::quoted(cell), title));
   }
-  text.fail_at(at, fmt::format("column {0} holds numbers, but {1} is not one. Write a plain number "
-                               "such as 1234{2}5 or leave the cell empty; or pass --ignore {0} or "
-                               "--categorical {0}.",
-                               title, formats::quoted(cell), layout.dialect.decimal));
+  text.fail_at(
+      at,
+      fmt::format("column {} holds numbers, but {} is not one. Write a plain number such as "
+                  "1234{}5, or leave the "
+                  "cell empty. In training, --ignore or --categorical can name the column instead.",
+                  title, formats::quoted(cell), layout.dialect.decimal));
 }
 
 }  // namespace perceptron::formats

@@ -4,12 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "formats/cells.h"
-#include "formats/text.h"
+#include "formats/dialect.h"
 
 namespace perceptron::formats {
-
-constexpr int64_t kMaxColumns = 1'000'000;
 
 /// How a table was saved, as its first thousand rows tell.
 struct TableLayout {
@@ -25,6 +22,7 @@ struct HeaderHint {
   std::optional<bool> present;
   /// Set for a file that a model is applied to, which may be too short to speak for itself.
   std::optional<std::vector<std::string>> known_names;
+  size_t least_width = 0;  // Empty cells up to here are missing values, not trailing separators.
 };
 
 TableLayout inspect_table(const Text& text, const HeaderHint& hint = {});

@@ -4,13 +4,14 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <cmath>
 
 namespace perceptron::formats {
 
 bool is_missing(std::string_view cell) {
-  constexpr std::array<std::string_view, 12> kMarks{"",    "?",   "NA",   "NaN",  "nan",  "NAN",
-                                                    "N/A", "n/a", "#N/A", "NULL", "null", "<NA>"};
+  constexpr std::array<std::string_view, 13> kMarks{
+      "", "?", ".", "NA", "NaN", "nan", "NAN", "N/A", "n/a", "#N/A", "NULL", "null", "<NA>"};
   return cell.size() <= 4 && std::ranges::find(kMarks, cell) != kMarks.end();
 }
 
@@ -23,6 +24,12 @@ std::optional<double> to_number(std::string_view cell, char decimal) {
   const auto result = fast_float::from_chars_advanced(cell.data(), end, value, options);
   if (result.ptr != end || result.ec == std::errc::invalid_argument || std::isnan(value)) return {};
   return value;
+}
+
+std::string lowercase(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return lower;
 }
 
 std::string unescape(std::string_view cell) {

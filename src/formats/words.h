@@ -18,6 +18,9 @@ std::optional<double> to_number(std::string_view cell, char decimal = '.');
 /// The cell with each doubled quote as one, and each CRLF as a newline.
 std::string unescape(std::string_view cell);
 
+/// With its ASCII letters in lower case.
+std::string lowercase(std::string_view text);
+
 /// One distinct value of a text or label column.
 struct Word {
   std::string text;

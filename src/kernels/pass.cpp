@@ -14,15 +14,18 @@ HWY_BEFORE_NAMESPACE();
 namespace perceptron::kernels::HWY_NAMESPACE {
 
 // The pass is taken by value so that the compiler knows that no store to the weights changes it.
-template <Loss kLoss, class Row, class T>
+template <Loss kLoss, class Row, bool kOneOutput, class T>
 HWY_NOINLINE bool pass_over(const Pass<T> p) {
   constexpr bool kDescent = kLoss != Loss::kPerceptron;
   constexpr T kInfinity = std::numeric_limits<T>::infinity();
   // Above this y·score a row has no pull. The logistic's is below 10⁻⁷ there.
   const T settled = kLoss == Loss::kLogistic ? 16 : kLoss == Loss::kHinge ? 1 : T(p.threshold);
   const int64_t count = p.rows.count;
+  const int64_t outputs = kOneOutput ? 1 : p.outputs;
   const int64_t stride = padded(p.rows.features);
   const int64_t ahead = rows_ahead(p.rows);
+  // The processor's own prefetcher keeps up with ordered rows, unless they are a few lines long.
+  const bool read_ahead = !p.rows.sparse() && ahead > 2 && ahead < 24;
   const double share = 1 / static_cast<double>(count);
 
   // p.weight holds growth · w, so that shrinking w is one multiplication, however wide it is.
@@ -30,7 +33,7 @@ HWY_NOINLINE bool pass_over(const Pass<T> p) {
   double remaining = p.remaining;
   const auto fold_growth = [&]() HWY_ATTR {
     const T shrink = static_cast<T>(1 / growth);
-    for (int64_t j = 0; j < p.outputs * stride; ++j) p.weight[j] *= shrink;
+    for (int64_t j = 0; j < outputs * stride; ++j) p.weight[j] *= shrink;
     growth = 1;
   };
 
@@ -41,6 +44,8 @@ HWY_NOINLINE bool pass_over(const Pass<T> p) {
       const int64_t soon = p.order[std::min(t + ahead, count - 1)];
       Row::of(p.rows, soon).prefetch();
       hwy::Prefetch(p.signs + soon * p.signs_stride);
+    } else if (read_ahead) {
+      Row::of(p.rows, std::min(t + ahead, count - 1)).prefetch();
     }
     const Row row = Row::of(p.rows, i);
 
@@ -54,7 +59,7 @@ HWY_NOINLINE bool pass_over(const Pass<T> p) {
       shrink = 1 / static_cast<T>(growth);
     }
 
-    for (int64_t k = 0; k < p.outputs; ++k) {
+    for (int64_t k = 0; k < outputs; ++k) {
       T* const w = p.weight + k * stride;
       const T y = p.signs[i * p.signs_stride + k];
       const T margin = (y * shrink) * row.dot(w) + y * p.bias[k];
@@ -84,7 +89,10 @@ HWY_NOINLINE bool pass_over(const Pass<T> p) {
 
 template <Loss kLoss, class T>
 bool pass_with(const Pass<T>& p) {
-  return p.rows.sparse() ? pass_over<kLoss, SparseRow<T>>(p) : pass_over<kLoss, DenseRow<T>>(p);
+  if (p.rows.sparse()) return pass_over<kLoss, SparseRow<T>, false>(p);
+  if (p.outputs > 1) return pass_over<kLoss, DenseRow<T>, false>(p);
+  if (p.rows.features == 2) return pass_over<kLoss, ShortRow<T, 2>, true>(p);
+  return pass_over<kLoss, DenseRow<T>, true>(p);
 }
 
 template <class T>

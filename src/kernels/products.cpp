@@ -128,15 +128,28 @@ void gram_part(const AnyRows& rows, const Terms& terms, Part part, double* out) 
 }
 
 void cholesky(double* matrix, int64_t size) {
+  constexpr int64_t kBlock = 8;  // columns that share one trip through the rows below them
   const int64_t stride = padded(size);
-  for (int64_t j = 0; j < size; ++j) {  // By columns: the entries of one don't wait on each other.
-    double* const pivot_row = matrix + j * stride;
-    const DenseRow<double> known{pivot_row, static_cast<size_t>(j)};
-    const double floor = pivot_row[j] > 0 ? 1e-13 * pivot_row[j] : 1;
-    pivot_row[j] = std::sqrt(std::max(pivot_row[j] + floor - known.dot(pivot_row), floor));
-    const double inverse = 1 / pivot_row[j];
-    for (double* row = pivot_row + stride; row < matrix + size * stride; row += stride) {
+  const auto eliminate = [=](int64_t j, int64_t first_row, int64_t last_row) HWY_ATTR {
+    const DenseRow<double> known{matrix + j * stride, static_cast<size_t>(j), /*followed=*/true};
+    const double inverse = 1 / known.values[j];
+    for (double* row = matrix + first_row * stride; row < matrix + last_row * stride;
+         row += stride) {
       row[j] = (row[j] - known.dot(row)) * inverse;
+    }
+  };
+  for (int64_t first = 0; first < size; first += kBlock) {
+    const int64_t last = std::min(size, first + kBlock);
+    for (int64_t j = first; j < last; ++j) {
+      double* const row = matrix + j * stride;
+      const double floor = row[j] > 0 ? 1e-13 * row[j] : 1;
+      const double rest = DenseRow<double>{row, static_cast<size_t>(j), true}.dot(row);
+      row[j] = std::sqrt(std::max(row[j] + floor - rest, floor));
+      eliminate(j, j + 1, last);
+    }
+    const int64_t height = std::max<int64_t>(4, 2048 / last);  // rows that fit the nearest cache
+    for (int64_t i = last; i < size; i += height) {
+      for (int64_t j = first; j < last; ++j) eliminate(j, i, std::min(size, i + height));
     }
   }
 }

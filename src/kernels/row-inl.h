@@ -33,9 +33,11 @@ template <class T>
 struct DenseRow {
   const T* HWY_RESTRICT values;
   size_t size;
+  bool followed = false;  // by enough of the matrix that a whole vector can be read at its end
 
   static HWY_INLINE DenseRow of(const Rows<T>& rows, int64_t i) {
-    return {rows.values + i * rows.features, static_cast<size_t>(rows.features)};
+    return {rows.values + i * rows.features, static_cast<size_t>(rows.features),
+            i + kMaxLanes < rows.count};
   }
 
   HWY_INLINE size_t column(size_t j) const { return j; }
@@ -83,12 +85,38 @@ struct DenseRow {
   template <bool kTail = false, class D>
   HWY_INLINE hn::Vec<D> load(D d, size_t j) const {
     const hn::Rebind<T, D> stored;
-    const auto v = kTail ? hn::LoadN(stored, values + j, size - j) : hn::LoadU(stored, values + j);
+    const auto v = !kTail ? hn::LoadU(stored, values + j)
+                   : HWY_LIKELY(followed)
+                       ? hn::IfThenElseZero(hn::FirstN(stored, size % hn::Lanes(d)),
+                                            hn::LoadU(stored, values + j))
+                       : hn::LoadN(stored, values + j, size - j);
     if constexpr (std::is_same_v<T, hn::TFromD<D>>) {
       return v;
     } else {
       return hn::PromoteTo(d, v);
     }
+  }
+};
+
+/// A row so short that adding up a vector's lanes would take longer than its whole dot product.
+template <class T, size_t kSize>
+struct ShortRow {
+  const T* HWY_RESTRICT values;
+
+  static HWY_INLINE ShortRow of(const Rows<T>& rows, int64_t i) {
+    return {rows.values + i * kSize};
+  }
+
+  HWY_INLINE void prefetch() const { hwy::Prefetch(values); }
+
+  HWY_INLINE T dot(const T* HWY_RESTRICT w) const {
+    T sum = values[0] * w[0];
+    for (size_t j = 1; j < kSize; ++j) sum += values[j] * w[j];
+    return sum;
+  }
+
+  HWY_INLINE void add_to(T* HWY_RESTRICT w, T step) const {
+    for (size_t j = 0; j < kSize; ++j) w[j] += step * values[j];
   }
 };
 
@@ -136,11 +164,11 @@ struct SparseRow {
   }
 };
 
-/// How many rows ahead to prefetch, so that about 2 KiB are on their way from memory.
+/// How many rows ahead to prefetch, so that about 4 KiB are on their way from memory.
 template <class T>
 int64_t rows_ahead(const Rows<T>& rows) {
   const int64_t row_bytes = rows.stored() * int64_t{sizeof(T)} / std::max<int64_t>(rows.count, 1);
-  return std::clamp<int64_t>(2048 / (row_bytes + 1), 2, 24);
+  return std::clamp<int64_t>(4096 / (row_bytes + 1), 2, 24);
 }
 
 /// Calls body(rows, Row{}) with the rows' own scalar and row types.

@@ -46,11 +46,33 @@ Derivatives evaluate_part(const RowLoss& loss, const double* margins, const doub
   return {hn::ReduceSum(d, first), hn::ReduceSum(d, second)};
 }
 
+LogisticTotals sum_logistic(const Vector& costs, const Vector& margins, const Vector& alpha) {
+  const Tag<double> d;
+  const auto tiny = hn::Set(d, 1e-300);
+  const auto p_log_p = [&](auto p) HWY_ATTR { return hn::Mul(p, hn::Log(d, hn::Max(p, tiny))); };
+  auto loss = hn::Zero(d);
+  auto entropy = hn::Zero(d);
+  for (size_t i = 0; i < costs.size(); i += hn::Lanes(d)) {
+    const auto cost = hn::LoadU(d, &costs[i]);
+    const auto m = hn::LoadU(d, &margins[i]);
+    const auto tail = hn::Log1p(d, hn::Exp(d, hn::Neg(hn::Min(hn::Abs(m), hn::Set(d, 200)))));
+    loss = hn::MulAdd(cost, hn::Add(tail, hn::ZeroIfNegative(hn::Neg(m))), loss);
+    const auto p = hn::Div(hn::LoadU(d, &alpha[i]), hn::Max(cost, tiny));
+    entropy = hn::NegMulAdd(cost, hn::Add(p_log_p(p), p_log_p(hn::Sub(hn::Set(d, 1), p))), entropy);
+  }
+  return {hn::ReduceSum(d, loss), hn::ReduceSum(d, entropy)};
+}
+
 }  // namespace perceptron::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace perceptron::kernels {
+
+HWY_EXPORT(sum_logistic);
+LogisticTotals logistic_totals(const Vector& cost, const Vector& margins, const Vector& alpha) {
+  return HWY_DYNAMIC_DISPATCH(sum_logistic)(cost, margins, alpha);
+}
 
 HWY_EXPORT(evaluate_part);
 Derivatives evaluate(const RowLoss& loss, const Vector& margins, const Vector& change, double t,

@@ -27,4 +27,11 @@ struct Derivatives {
 Derivatives evaluate(const RowLoss& loss, const Vector& margins, const Vector& change, double t,
                      Vector& pull, Vector& curvature);
 
+struct LogisticTotals {
+  double loss = 0;     // Σ cost · log(1 + e⁻ᵐ)
+  double entropy = 0;  // Σ cost · entropy(α / cost), the dual's
+};
+
+LogisticTotals logistic_totals(const Vector& cost, const Vector& margins, const Vector& alpha);
+
 }  // namespace perceptron::kernels

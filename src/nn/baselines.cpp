@@ -9,8 +9,8 @@
 namespace perceptron {
 namespace {
 
-Solution hard_margin(const detail::Batch& batch) {
-  MaxMargin best = max_margin(batch.rows, batch.signs);
+Solution hard_margin(const detail::Batch& batch, const SolverOptions& settings) {
+  MaxMargin best = max_margin(batch.rows, batch.signs, settings);
   TORCH_CHECK_VALUE(best.separable == Separable::kYes, "The maximum margin needs separable rows, ",
                     best.separable == Separable::kNo
                         ? "and no hyperplane separates these."
@@ -51,10 +51,11 @@ History Baseline::fit(const at::Tensor& x, const at::Tensor& y, const FitOptions
         fit, who);
   }
 
-  const auto weighted = SolverOptions().row_weights(fit.row_weights());
-  const Solution solution = logistic_       ? solve_logistic(batch.rows, batch.signs, C, weighted)
-                            : C == INFINITY ? hard_margin(batch)
-                                            : solve_svm(batch.rows, batch.signs, C, weighted);
+  const auto settings =
+      SolverOptions().tolerance(options.tolerance()).row_weights(fit.row_weights());
+  const Solution solution = logistic_       ? solve_logistic(batch.rows, batch.signs, C, settings)
+                            : C == INFINITY ? hard_margin(batch, settings)
+                                            : solve_svm(batch.rows, batch.signs, C, settings);
   const torch::NoGradGuard no_grad;
   weight.copy_(solution.weight);
   bias.copy_(solution.bias);

@@ -87,7 +87,7 @@ at::Tensor sample_rows(const at::Tensor& rows, int64_t most) {
 }
 
 double natural_step(const at::Tensor& rows, std::string_view who) {
-  const at::Tensor mean = squared_lengths(sample_rows(rows, 8192)).mean();
+  const at::Tensor mean = squared_lengths(sample_rows(rows, 1024)).mean();
   check_finite(mean, rows, who);
   return 1 / (mean.item<double>() + 1);
 }

@@ -76,6 +76,8 @@ class Trainer {
     const auto steps_before = state_.counters[kSteps].item<int64_t>();
     const auto epochs_before = state_.counters[kEpochs].item<int64_t>();
     std::vector<int32_t> order(options_.shuffle() ? rows : 0);
+    std::vector<int32_t> next_order(order.size());
+    shuffle_rows(next_order, options_.seed(), epochs_before);
     std::vector<int64_t> pocket_errors;
     if (rule_.variant == Variant::kPocket) pocket_errors = errors(kept_);
 
@@ -86,15 +88,26 @@ class Trainer {
     pass.threshold = rule_.threshold;
     pass.decay = rule_.decay;
     pass.spent_per_row = 1 / (static_cast<double>(limit) * static_cast<double>(rows));
-    if (options_.shuffle()) pass.order = order.data();
     if (row_weights_.defined()) pass.row_weights = row_weights_.const_data_ptr<T>();
     if (options_.record_updates() > 0) pass.log = &history.update_rows;
     pass.log_limit = options_.record_updates();
 
     for (int64_t epoch = 0; epoch < limit && !history.converged(); ++epoch) {
-      shuffle_rows(order, options_.seed(), epochs_before + epoch);
+      order.swap(next_order);
+      if (options_.shuffle()) pass.order = order.data();
       pass.remaining = 1 - static_cast<double>(epoch) / static_cast<double>(limit);
-      const std::vector<int64_t> updates = sweep(pass, running_);
+      std::vector<int64_t> updates;
+      const auto job = [&](int64_t which) {
+        if (which == 0) updates = sweep(pass, running_);
+        if (which == 1 && epoch + 1 < limit)
+          shuffle_rows(next_order, options_.seed(), epochs_before + epoch + 1);
+      };
+      if (outputs_ == 1 && order.size() >= 4096) {  // A second thread would be idle.
+        parallel_for(2, job);
+      } else {
+        job(0);
+        job(1);
+      }
       history.mistakes.push_back(std::reduce(updates.begin(), updates.end()));
       if (!descent && history.mistakes.back() == 0) history.stop = Stop::kConverged;
 

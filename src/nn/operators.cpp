@@ -70,10 +70,11 @@ Summary fit_perceptron(at::TensorList state, const at::Tensor& x, const at::Tens
 
 template <class Holder>
 Summary fit_baseline(at::TensorList state, const at::Tensor& x, const at::Tensor& y, bool exact,
-                     double C, std::optional<double> lr, std::optional<int64_t> max_epochs,
-                     int64_t seed, bool shuffle, const std::optional<at::Tensor>& row_weights) {
+                     double C, double tolerance, std::optional<double> lr,
+                     std::optional<int64_t> max_epochs, int64_t seed, bool shuffle,
+                     const std::optional<at::Tensor>& row_weights) {
   Holder module = module_over<Holder, BaselineOptions>(state, [&](BaselineOptions options) {
-    return options.solver(exact ? Solver::kExact : Solver::kSGD).C(C).lr(lr);
+    return options.solver(exact ? Solver::kExact : Solver::kSGD).C(C).tolerance(tolerance).lr(lr);
   });
   return fit_and_summarize(*module, x, y, max_epochs, seed, shuffle, row_weights);
 }
@@ -104,8 +105,10 @@ at::Tensor scores(const at::Tensor& x, const at::Tensor& weight, const at::Tenso
 TORCH_LIBRARY(perceptron, m) {
   m.def("fit_perceptron" PERCEPTRON_DATA
         "str variant, float lr, float required_margin, " PERCEPTRON_FIT);
-  m.def("fit_logistic" PERCEPTRON_DATA "bool exact, float C, float? lr, " PERCEPTRON_FIT);
-  m.def("fit_svm" PERCEPTRON_DATA "bool exact, float C, float? lr, " PERCEPTRON_FIT);
+  m.def("fit_logistic" PERCEPTRON_DATA
+        "bool exact, float C, float tolerance, float? lr, " PERCEPTRON_FIT);
+  m.def("fit_svm" PERCEPTRON_DATA
+        "bool exact, float C, float tolerance, float? lr, " PERCEPTRON_FIT);
   m.def("update" PERCEPTRON_DATA "str variant, float lr, float required_margin) -> Tensor");
   m.def("apply_error(Tensor(a!)[] state, Tensor x, Tensor error, str variant, float lr) -> ()");
   m.def("scores(Tensor x, Tensor weight, Tensor bias) -> Tensor");

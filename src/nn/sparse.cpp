@@ -30,7 +30,7 @@ at::Tensor select_rows(const at::Tensor& x, const at::Tensor& indices) {
 }
 
 at::Tensor squared_lengths(const at::Tensor& x) {
-  if (!detail::is_sparse(x)) return x.square().sum(-1);
+  if (!detail::is_sparse(x)) return at::linalg_vector_norm(x, 2, {-1}).square_();
   return at::segment_reduce(x.values().square(), "sum", {}, {}, x.crow_indices(), /*axis=*/0,
                             /*unsafe=*/true);
 }

@@ -51,8 +51,9 @@ Table first_split_table(const Comparison& comparison) {
            duration(result.fit_seconds)};
     if (comparison.options.tune) row.push_back(number(result.C));
     if (!curved && *result.margin < 0)
-      table.footnote =
-          "A negative margin is how far the worst training row lies on the wrong side.";
+      table.footnote = fmt::format(
+          "A negative margin is how far the worst training row lies on the wrong side{}.",
+          first.encoder.schema.outputs() > 1 ? " of some class's hyperplane against the rest" : "");
   }
   return table;
 }
@@ -61,11 +62,11 @@ Table repeats_table(const Comparison& comparison) {
   const std::string_view reference = comparison.models[comparison.reference].info->name;
   const int decimals = comparison.test_rows * comparison.repeats >= 10'000 ? 2 : 1;
   Table table{
-      .caption =
-          comparison.repeats == 1
-              ? "On the test rows"
-              : fmt::format("Over {} of {} training and {} test rows", repeats_phrase(comparison),
-                            grouped(comparison.train_rows), grouped(comparison.test_rows)),
+      .caption = comparison.repeats == 1
+                     ? "On the test rows"
+                     : fmt::format("Over {} of {} training and {}", repeats_phrase(comparison),
+                                   grouped(comparison.train_rows),
+                                   counted(comparison.test_rows, "test row")),
       .rows = {{"model", "accuracy", "error", "spread", "gain", "95% interval", "won/tied/lost"}}};
   std::string partial;
   for (const ModelStudy& model : comparison.models) {
@@ -83,7 +84,7 @@ Table repeats_table(const Comparison& comparison) {
     if (count > 1) row[3] = percent(model.test_accuracy.deviation(), decimals);
     if (!model.difference) continue;
     const auto points = [&](double share) {
-      return fmt::format("{:+.{}f}", 100 * share, decimals);
+      return fmt::format("{:+.{}f}", 100 * std::clamp(share, -1.0, 1.0), decimals);
     };
     const Difference& gain = *model.difference;
     row[4] = points(gain.mean);

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cmath>
 #include <span>
+#include <utility>
 
 #include "kernels/dual_sweep.h"
 #include "solvers/newton.h"
@@ -61,7 +62,7 @@ void offer_dual(Problem& problem, Vector alpha, Certified& best) {
   best.alpha = std::move(alpha);
 }
 
-void descend_coordinates(Problem& problem, Certified& best) {
+void descend_coordinates(Problem& problem, int64_t most_visits, Certified& best) {
   kernels::DualState state;
   state.line = problem.zero_line();
   state.bias_gain = 0.05 * problem.mean_square_length();
@@ -73,23 +74,33 @@ void descend_coordinates(Problem& problem, Certified& best) {
   state.active = problem.count();
 
   Random random(0);
-  double spread = 0.01;  // of the projected gradient, below which the gap is worth a look
-  for (int64_t visits = 0; visits < 200 * problem.count() && problem.work_left > 0;) {
+  double spread = 0.3;  // of the projected gradient, below which the gap is worth a look
+  int64_t next_look = 8 * problem.count();
+  std::pair last_look{kInfinity, kInfinity};
+  for (int64_t visits = 0; visits < most_visits && problem.work_left > 0;) {
     const int64_t swept = state.active;
     random.shuffle(std::span(state.coordinates).first(swept));
     kernels::sweep_dual(problem.rows, state);
     state.line[problem.features] += state.bias_gain * state.imbalance;  // the multiplier's step
-    visits += swept + 100;
+    visits += swept + 10;
     problem.spend_on_rows(2 * swept);
-    if (state.highest - state.lowest > spread && visits < 200 * problem.count()) continue;
+    const bool settled = state.highest - state.lowest <= spread;
+    if (!settled && visits < std::min(next_look, most_visits)) continue;
 
     Vector alpha(problem.cost.size());
     for (const auto& coordinate : state.coordinates) alpha[coordinate.row] = coordinate.alpha;
     offer_line(problem, state.line, problem.margins(state.line), best);
     offer_dual(problem, std::move(alpha), best);
     if (best.within(problem.tolerance)) return;
-    const double excess = (1 - best.lower_bound / best.objective) / problem.tolerance;
-    spread *= std::clamp(0.5 / excess, 0.05, 0.5);
+    const double gap = 1 - best.lower_bound / best.objective;
+    if (visits >= next_look) {  // Twice the work should at least halve the gap or the spread.
+      const std::pair now{gap, state.highest - state.lowest};
+      const auto [last_gap, last_spread] = std::exchange(last_look, now);
+      const bool stalled = now.first > last_gap / 2 && now.second > last_spread / 2;
+      if (stalled && Hessian::can_factor(problem)) return;
+      next_look = 2 * visits;
+    }
+    if (settled) spread *= std::clamp(0.5 * problem.tolerance / gap, 0.03, 0.5);
     state.active = problem.count();
     state.highest = state.lowest = 0;
   }
@@ -105,6 +116,7 @@ void augment_lagrangian(Problem& problem, Certified& best) {
   Newton newton(problem, std::move(loss), /*ridge=*/1,
                 best.alpha.empty() || best.line.empty() ? problem.zero_line() : best.line);
 
+  const bool factored = Hessian::can_factor(problem);
   for (int round = 0; round < 200 && problem.work_left > 0; ++round) {
     int steps = 0;
     for (bool settled = false; !settled && steps < 100 && problem.work_left > 0; ++steps) {
@@ -114,7 +126,10 @@ void augment_lagrangian(Problem& problem, Certified& best) {
         const double change = newton.pulls()[i] - newton.loss().center[i];
         moved += change * change;
       }
-      settled = decrement <= 0.1 * moved / sharpness;
+      // Only a factor's decrement can be trusted. The gradient is a sure bound, but a loose one.
+      const double excess =
+          factored ? 10 * decrement : problem.dot_weights(newton.downhill(), newton.downhill());
+      settled = excess <= moved / sharpness || decrement == 0;
     }
     offer_line(problem, newton.line(), newton.margins(), best);
     offer_dual(problem, newton.pulls(), best);
@@ -125,7 +140,13 @@ void augment_lagrangian(Problem& problem, Certified& best) {
 }
 
 Certified improve(Problem& problem, Certified best) {
-  if (!can_factor(problem)) descend_coordinates(problem, best);
+  // Descent may spend what about twenty of Newton's steps would, if that buys enough sweeps.
+  const double step =
+      problem.pass_work() +
+      Hessian::factor_work(problem, std::min(problem.count(), 2 * problem.features));
+  const double sweeps = std::min(
+      500.0, 20 * step / (2 * problem.pass_work() + 40 * static_cast<double>(problem.count())));
+  if (sweeps >= 20) descend_coordinates(problem, std::llround(sweeps) * problem.count(), best);
   if (!best.within(problem.tolerance)) augment_lagrangian(problem, best);
   return best;
 }

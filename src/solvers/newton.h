@@ -1,12 +1,9 @@
 #pragma once
 
 #include "kernels/row_loss.h"
-#include "solvers/problem.h"
+#include "solvers/hessian.h"
 
 namespace perceptron::solvers {
-
-/// Whether the Hessian is small enough to factor at each step.
-bool can_factor(const Problem& problem);
 
 /// Newton's method with a line search on  ridge·½‖w‖² + Σ loss(y·(w·x + b)).
 /// All three solvers are this with a different loss, and the bias is free in each.
@@ -15,7 +12,11 @@ class Newton {
   Newton(Problem& problem, kernels::RowLoss loss, double ridge, Vector start);
 
   /// Returns the Newton decrement, about twice the excess over the minimum before the step.
-  double step();
+  /// For `refine`, see Hessian::solve.
+  double step(bool refine = true);
+
+  /// Minus the gradient.
+  const Vector& downhill();
 
   /// Makes the present pulls the centers of the rounded hinge.
   void recenter(double sharpness);
@@ -32,7 +33,9 @@ class Newton {
   Problem& problem_;
   kernels::RowLoss loss_;
   double ridge_;
+  Hessian hessian_;
   Vector line_;
+  Vector downhill_;                               // empty until it is needed
   Vector margins_, change_, pulls_, curvatures_;  // by row
   Vector combined_pulls_, combination_;           // the pulls last summed, and their Σ pull·y·x̃
   Terms moved_, curved_;

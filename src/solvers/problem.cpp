@@ -1,10 +1,18 @@
 #include "solvers/problem.h"
 
 #include <algorithm>
-#include <array>
+#include <cmath>
 #include <numeric>
 
 namespace perceptron::solvers {
+
+double dot(const Vector& a, const Vector& b) {
+  return std::transform_reduce(a.begin(), a.end(), b.begin(), 0.0);
+}
+
+void add_scaled(Vector& to, double scale, const Vector& from) {
+  for (size_t j = 0; j < to.size(); ++j) to[j] += scale * from[j];
+}
 
 double Problem::mean_square_length() const {
   return std::reduce(mean_squares.begin(), mean_squares.end());
@@ -23,9 +31,7 @@ Vector Problem::margins(const Vector& line) {
 
 Vector Problem::combine(const Vector& alpha) {
   Terms terms;
-  for (int64_t i = 0; i < count(); ++i) {
-    if (alpha[i] != 0) terms.add(signs.rows[i], alpha[i] * sign(i));
-  }
+  gather(terms, [&](int64_t i) { return alpha[i] * sign(i); });
   Vector sum = zero_line();
   kernels::sum_rows(rows, terms, sum);
   spend_on_rows(terms.size());
@@ -33,12 +39,12 @@ Vector Problem::combine(const Vector& alpha) {
 }
 
 double Problem::balance(Vector& alpha) const {
-  std::array<double, 2> totals{};
-  for (int64_t i = 0; i < count(); ++i) totals[sign(i) > 0 ? 1 : 0] += alpha[i];
-  const double lighter = std::min(totals[0], totals[1]);
-  for (double& total : totals) total = total > 0 ? lighter / total : 0;
-  for (int64_t i = 0; i < count(); ++i) alpha[i] *= totals[sign(i) > 0 ? 1 : 0];
-  return 2 * lighter;
+  const double total = std::reduce(alpha.begin(), alpha.end());
+  const double excess = dot(signs.coefficients, alpha);
+  const double balanced = total - std::abs(excess);
+  const double shrink = balanced > 0 ? balanced / (total + std::abs(excess)) : 0;
+  for (int64_t i = 0; i < count(); ++i) alpha[i] *= sign(i) * excess > 0 ? shrink : 1;
+  return balanced;
 }
 
 }  // namespace perceptron::solvers

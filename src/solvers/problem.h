@@ -14,6 +14,9 @@ using kernels::Vector;
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
+double dot(const Vector& a, const Vector& b);
+void add_scaled(Vector& to, double scale, const Vector& from);
+
 struct Problem {
   kernels::AnyRows rows;
   int64_t features = 0;
@@ -27,7 +30,24 @@ struct Problem {
   int64_t count() const { return signs.size(); }
   double sign(int64_t i) const { return signs.coefficients[i]; }
   Vector zero_line() const { return Vector(kernels::padded(features + 1)); }
+  double pass_work() const { return static_cast<double>(count()) * row_length; }
   void spend_on_rows(int64_t visited) { work_left -= static_cast<double>(visited) * row_length; }
+
+  /// Makes `terms` the rows whose coefficient(i) is not zero, without a branch to mispredict.
+  template <class Coefficient>
+  void gather(Terms& terms, const Coefficient& coefficient) const {
+    terms.rows.resize(count());
+    terms.coefficients.resize(count());
+    size_t size = 0;
+    for (int64_t i = 0; i < count(); ++i) {
+      const double value = coefficient(i);
+      terms.rows[size] = signs.rows[i];
+      terms.coefficients[size] = value;
+      size += static_cast<size_t>(value != 0);
+    }
+    terms.rows.resize(size);
+    terms.coefficients.resize(size);
+  }
 
   /// The mean ‖x‖² + 1.
   double mean_square_length() const;

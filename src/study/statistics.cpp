@@ -42,7 +42,7 @@ Estimate Estimate::bootstrap(std::span<const double> differences, uint64_t seed)
       draws_left -= drawn;
       rows_left -= count;
     }
-    estimate.resampled_means_.push_back(sum / static_cast<double>(differences.size()));
+    estimate.resampled_means_.push_back(sum / static_cast<double>(differences.size() + 2));
   }
   std::ranges::sort(estimate.resampled_means_);
   return estimate;

@@ -78,8 +78,8 @@ def test_the_operators_pass_opcheck():
     tracked = GATE.clone().requires_grad_()
     for operator, arguments in [
         (ops.fit_perceptron, (state(), GATE, AND, "plain", 0.5, 0.0, *options)),
-        (ops.fit_logistic, (state(), GATE, AND, False, 1.0, None, *options)),
-        (ops.fit_svm, (state(), GATE, AND, True, 1.0, None, *options)),
+        (ops.fit_logistic, (state(), GATE, AND, False, 1.0, 1e-6, None, *options)),
+        (ops.fit_svm, (state(), GATE, AND, True, 1.0, 1e-6, None, *options)),
         (ops.update, (state(), GATE, AND, "plain", 0.5, 0.0)),
         (ops.apply_error, (state(), GATE, AND.float(), "plain", 0.5)),
         (ops.scores, (tracked, torch.ones(3, 2), torch.ones(3))),

@@ -41,6 +41,10 @@ TEST(Table, ReadsTheSameHoweverItWasSaved) {
            "\"a\",\"b, \"\"or\"\"\nso\",\"c\"\n\"1.5\", \"-2\" ,\"no\"\n +3 , 425e-2 , yes \n",
            "My birds\n\na,b,c,\n1.5,-2,no,\n3,4.25,yes,\n",
            "Birds,,\nSeen in May,2026,\na,b,c\n1.5,-2,no\n3,4.25,yes\n",
+           "# saved, 2026, v1\na,b,c\n1.5,-2,no\n3,4.25,yes\n",
+           "Size,,Outcome\na,b,c\n1.5,-2,no\n3,4.25,yes\n",
+           "0,1,2\n1.5,-2,no\n3,4.25,yes\n",
+           ",0,1,2\n0,1.5,-2,no\n1,3,4.25,yes\n",
            "# a b c\n1.5 -2 no\n3 4.25 yes\n",
            "\"a\" \"b\" \"c\"\n\"1\" 1.5 -2 \"no\"\n\"2\" 3 4.25 \"yes\"\n",
            "\"\",\"a\",\"b\",\"c\"\n\"1\",1.5,-2,\"no\"\n\"2\",3,4.25,\"yes\"\n",
@@ -53,6 +57,29 @@ TEST(Table, ReadsTheSameHoweverItWasSaved) {
     EXPECT_THAT(values(data.y), are({0, 1}));
     EXPECT_EQ(data.schema.classes, (Names{"no", "yes"}));
   }
+}
+
+TEST(Table, KeepsAFirstRowWhoseOnlyNumberIsMissing) {
+  for (const char* text :
+       {"a,b,c\nx,NA,no\nx,1,yes\ny,2,no\n", "a b c\nx NA no\nx 1 yes\ny 2 no\n"}) {
+    EXPECT_EQ(read_text(text).size(), 3) << text;
+  }
+}
+
+TEST(Table, ShortLaterFilesAreReadLikeTheTrainingFile) {
+  const auto later = [](const char* first, const char* text) {
+    const Dataset train = read_text(first);
+    return values(
+        Encoder::fit(train, Scaling::kNone)
+            .transform(read_dataset(ScratchFile(text).path(), train.schema, Labelled::kNo)));
+  };
+  EXPECT_THAT(later("a,y\n1,n\n3,p\n", "a\n1\n\"\"\n8\n"), are({1, 2, 8}));
+  EXPECT_THAT(later("a;y\n1;n\n3;p\n", "a\n5,357\n985,5\n"), are({5.357, 985.5}));
+  EXPECT_THAT(later("a,b,y\n1,5,n\n3,7,p\n", "8,\n"), are({8, 6}));
+  EXPECT_THAT(later("a,b,y\n1,5,n\n3,7,p\n", "\"a\",\"b\"\n\"5\",8,1\n"), are({8, 1}));
+  EXPECT_THAT(later("a,b,y\n1,TRUE,n\n3,FALSE,p\n", "a,b\n2,True\n"), are({2, 0, 1}));
+  EXPECT_THAT(later("0,1,2\n1.5,5,0\n3,7,1\n", "0,7\n"), are({0, 7}));
+  EXPECT_ERROR(later("a,b,y\n1,x,n\n3,z,p\n", "A,B\n2,x\n"), "column 'a' is missing");
 }
 
 TEST(Table, SortsNumericClassesAsNumbersAndJoinsTheirSpellings) {
@@ -86,6 +113,12 @@ TEST(Table, SaysWhatIsWrongAndWhere) {
   EXPECT_ERROR(read_text("1,x,2,0\n3,4,5,1\n5,6,7,0\n"),
                "line 1: this line reads partly as column names");
   EXPECT_ERROR(read_text("a,b\n1,caf\xE9\n"), "line 2: the text is not UTF-8");
+  EXPECT_ERROR(read_text("a,b,y\n1,200,5,n\n2,300,7,n\n8,100,1,p\n"),
+               "line 1: the header has 3 names");
+  EXPECT_ERROR(read_text("a;y\n985;n\n5.357;p\n"), "line 3: the point in '5.357'");
+  EXPECT_ERROR(read_text(rows_of("a,y", "{0} kg,{1}")), "line 2: column 'a' holds numbers");
+  EXPECT_ERROR(read_text("a,y\n1,Yes\n2,no\n8,yes\n"), "line 4: the label 'yes' differs");
+  EXPECT_ERROR(read_text("a,y\n1,no\n2,yes\n3,Total\n"), "line 4: the one row labelled 'Total'");
   EXPECT_ERROR(read_text("PK\3\4..."), "workbook");
   EXPECT_ERROR(read_text(" \n"), "empty");
   EXPECT_ERROR(read_text("a,b\n1,x\n2,x\n"), "only one class");
