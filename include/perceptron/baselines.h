@@ -28,7 +28,7 @@ struct BaselineOptions {
   TORCH_ARG(Solver, solver) = Solver::kExact;
   /// The exact solver stops when the duality gap is below this share of the objective.
   TORCH_ARG(double, tolerance) = SolverOptions().tolerance();
-  /// SGD's first step. By default 1 / (mean ‖x‖² + 1).
+  /// SGD's first step. By default about 1 / mean ‖x‖².
   TORCH_ARG(std::optional<double>, lr);
 };
 

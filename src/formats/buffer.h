@@ -9,6 +9,8 @@
 
 namespace perceptron::formats {
 
+constexpr size_t kHugePage = size_t{2} << 20;
+
 struct Free {
   void operator()(void* memory) const { std::free(memory); }
 };
@@ -20,7 +22,6 @@ using Buffer = std::unique_ptr<T[], Free>;
 /// Uninitialized. Huge pages make a large one quicker both to fill and to read in shuffled order.
 template <class T>
 Buffer<T> allocate(int64_t count) {
-  constexpr size_t kHugePage = size_t{2} << 20;
   const size_t bytes = static_cast<size_t>(count) * sizeof(T);
   const size_t alignment = bytes >= 4 * kHugePage ? kHugePage : 64;
   const size_t size = (bytes / alignment + 1) * alignment;

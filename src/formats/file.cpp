@@ -88,9 +88,11 @@ File::File(std::string name, std::string_view bytes) : name_(std::move(name)) {
 
 void File::release(std::string_view part) const {
   if (!mapped_) return;
-  const auto page = static_cast<size_t>(::sysconf(_SC_PAGESIZE));
+  // Reading `part` may have mapped the whole huge page that it starts in, so that goes too.
   const auto offset = static_cast<size_t>(part.data() - bytes_.data());
-  ::madvise(static_cast<char*>(owner_.get()) + offset / page * page, part.size(), MADV_DONTNEED);
+  const size_t before = offset % kHugePage;
+  ::madvise(static_cast<char*>(owner_.get()) + offset - before, before + part.size(),
+            MADV_DONTNEED);
 }
 
 void File::fail(std::string_view message) const {

@@ -42,7 +42,7 @@ class Text {
   char newline_ = '\n';
 };
 
-constexpr size_t kChunkBytes = size_t{1} << 20;
+constexpr size_t kChunkBytes = size_t{2} << 20;
 
 /// The text in quotes, for a message: cut if it is long, and without control characters.
 std::string quoted(std::string_view text);

@@ -13,6 +13,17 @@
 HWY_BEFORE_NAMESPACE();
 namespace perceptron::kernels::HWY_NAMESPACE {
 
+/// The k-th of several parts of a row. All at once would stall until memory had delivered it.
+template <class Row>
+HWY_INLINE void prefetch_part(Row row, int64_t k, double part) {
+  if constexpr (requires { row.followed; }) {
+    const auto size = static_cast<size_t>(part * static_cast<double>(row.size));
+    prefetch_range(row.values + k * size, size + 1);
+  } else if (k == 0) {
+    row.prefetch();
+  }
+}
+
 // The pass is taken by value so that the compiler knows that no store to the weights changes it.
 template <Loss kLoss, class Row, bool kOneOutput, class T>
 HWY_NOINLINE bool pass_over(const Pass<T> p) {
@@ -25,7 +36,12 @@ HWY_NOINLINE bool pass_over(const Pass<T> p) {
   const int64_t stride = padded(p.rows.features);
   const int64_t ahead = rows_ahead(p.rows);
   // The processor's own prefetcher keeps up with ordered rows, unless they are a few lines long.
-  const bool read_ahead = !p.rows.sparse() && ahead > 2 && ahead < 24;
+  const bool read_ahead = p.order != nullptr || (!p.rows.sparse() && ahead > 2 && ahead < 24);
+  const double part = 1 / static_cast<double>(outputs);
+  const auto row_at = [&](int64_t t) HWY_ATTR {
+    t = std::min(t, count - 1);
+    return p.order != nullptr ? int64_t{p.order[t]} : t;
+  };
   const double share = 1 / static_cast<double>(count);
 
   // p.weight holds growth · w, so that shrinking w is one multiplication, however wide it is.
@@ -38,14 +54,12 @@ HWY_NOINLINE bool pass_over(const Pass<T> p) {
   };
 
   for (int64_t t = 0; t < count; ++t) {
-    int64_t i = t;
+    const int64_t i = row_at(t);
+    const Row soon = Row::of(p.rows, row_at(t + ahead));
     if (p.order != nullptr) {
-      i = p.order[t];
-      const int64_t soon = p.order[std::min(t + ahead, count - 1)];
-      Row::of(p.rows, soon).prefetch();
-      hwy::Prefetch(p.signs + soon * p.signs_stride);
-    } else if (read_ahead) {
-      Row::of(p.rows, std::min(t + ahead, count - 1)).prefetch();
+      if constexpr (std::is_same_v<Row, SparseRow<T>>)
+        hwy::Prefetch(p.rows.offsets + row_at(t + 2 * ahead));
+      hwy::Prefetch(p.signs + row_at(t + ahead) * p.signs_stride);
     }
     const Row row = Row::of(p.rows, i);
 
@@ -60,6 +74,7 @@ HWY_NOINLINE bool pass_over(const Pass<T> p) {
     }
 
     for (int64_t k = 0; k < outputs; ++k) {
+      if (read_ahead) kOneOutput ? soon.prefetch() : prefetch_part(soon, k, part);
       T* const w = p.weight + k * stride;
       const T y = p.signs[i * p.signs_stride + k];
       const T margin = (y * shrink) * row.dot(w) + y * p.bias[k];
@@ -70,7 +85,7 @@ HWY_NOINLINE bool pass_over(const Pass<T> p) {
       if (p.row_weights != nullptr) step *= p.row_weights[i];
       if constexpr (kLoss == Loss::kLogistic) step /= 1 + std::exp(margin);
       row.add_to(w, step * static_cast<T>(growth));
-      p.bias[k] += step;
+      p.bias[k] += kDescent ? step * static_cast<T>(p.bias_share) : step;
       ++p.updates[k];
 
       if constexpr (!kDescent) {

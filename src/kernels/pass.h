@@ -37,6 +37,7 @@ struct Pass {
   double rate = 1;
   double threshold = 0;  // the perceptron's mistake is y·score ≤ threshold
   double decay = 0;
+  double bias_share = 1;     // of the rate, for gradient descent
   double remaining = 1;      // the share of the whole schedule still to run,
   double spent_per_row = 0;  // and how much of it each row takes
 

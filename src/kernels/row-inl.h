@@ -41,7 +41,10 @@ struct DenseRow {
   }
 
   HWY_INLINE size_t column(size_t j) const { return j; }
-  HWY_INLINE void prefetch() const { prefetch_range(values, size); }
+  HWY_INLINE void prefetch() const {  // with what `load` reads past the end
+    const size_t lanes = hn::Lanes(Tag<T>());
+    prefetch_range(values, followed ? (size + lanes - 1) / lanes * lanes : size);
+  }
 
   template <class W>
   HWY_INLINE W dot(const W* HWY_RESTRICT w) const {

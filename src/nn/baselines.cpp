@@ -42,13 +42,16 @@ History Baseline::fit(const at::Tensor& x, const at::Tensor& y, const FitOptions
   const double C = options.C();
 
   if (options.solver() == Solver::kSGD) {
+    // A step then moves a typical row's score by about 1, and the bias does not outrun short rows.
+    const double length = detail::mean_squared_length(batch.rows, who);
+    const double bias_share = std::clamp(length / 10, 0.01, 1.0);
     // Divided by C·rows, the objective is the mean over the rows of decay·½‖w‖² + loss.
-    return detail::run_epochs(
-        {weight, bias, weight, bias, counters}, batch,
-        {.loss = logistic_ ? kernels::Loss::kLogistic : kernels::Loss::kHinge,
-         .rate = options.lr() ? *options.lr() : detail::natural_step(batch.rows, who),
-         .decay = 1 / (C * static_cast<double>(batch.size()))},
-        fit, who);
+    return detail::run_epochs({weight, bias, weight, bias, counters}, batch,
+                              {.loss = logistic_ ? kernels::Loss::kLogistic : kernels::Loss::kHinge,
+                               .rate = options.lr().value_or(1 / (length + bias_share)),
+                               .decay = 1 / (C * static_cast<double>(batch.size())),
+                               .bias_share = bias_share},
+                              fit, who);
   }
 
   const auto settings =

@@ -86,10 +86,10 @@ at::Tensor sample_rows(const at::Tensor& rows, int64_t most) {
                          : rows.slice(0, 0, rows.size(0), every);
 }
 
-double natural_step(const at::Tensor& rows, std::string_view who) {
+double mean_squared_length(const at::Tensor& rows, std::string_view who) {
   const at::Tensor mean = squared_lengths(sample_rows(rows, 1024)).mean();
   check_finite(mean, rows, who);
-  return 1 / (mean.item<double>() + 1);
+  return mean.item<double>();
 }
 
 at::Tensor in_blocks(const at::Tensor& rows, int64_t size,

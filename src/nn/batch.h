@@ -40,8 +40,8 @@ at::Tensor linear_scores(const at::Tensor& rows, const at::Tensor& weight, const
 /// About `most` of the rows, evenly spread.
 at::Tensor sample_rows(const at::Tensor& rows, int64_t most);
 
-/// 1 / (mean ‖x‖² + 1), the step that moves a typical row's score by about 1.
-double natural_step(const at::Tensor& rows, std::string_view who);
+/// The mean ‖x‖², from a sample.
+double mean_squared_length(const at::Tensor& rows, std::string_view who);
 
 /// Applies `map` to `size` rows at a time, which bounds its memory, and joins the results.
 at::Tensor in_blocks(const at::Tensor& rows, int64_t size,

@@ -87,6 +87,7 @@ class Trainer {
     pass.rate = rule_.rate;
     pass.threshold = rule_.threshold;
     pass.decay = rule_.decay;
+    pass.bias_share = rule_.bias_share;
     pass.spent_per_row = 1 / (static_cast<double>(limit) * static_cast<double>(rows));
     if (row_weights_.defined()) pass.row_weights = row_weights_.const_data_ptr<T>();
     if (options_.record_updates() > 0) pass.log = &history.update_rows;

@@ -20,6 +20,7 @@ struct StepRule {
   double rate = 1;
   double threshold = 0;
   double decay = 0;
+  double bias_share = 1;
 };
 
 /// Runs the row-by-row kernel, epoch after epoch, on the CPU and on a copy of the state. The state

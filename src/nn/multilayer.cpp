@@ -48,7 +48,8 @@ History MultilayerPerceptronImpl::run_epochs(const at::Tensor& rows, const at::T
                                              const FitOptions& fit) {
   const int64_t count = rows.size(0);
   const int64_t limit = fit.epoch_limit(count);
-  const double input_step = detail::natural_step(rows, "MultilayerPerceptron::fit");
+  const double input_step =
+      1 / (detail::mean_squared_length(rows, "MultilayerPerceptron::fit") + 1);
   if (counters[detail::kSteps].item<int64_t>() == 0) {
     const double scale = std::sqrt(input_step * static_cast<double>(options.in_features() + 1));
     for (const at::Tensor& tensor : layers[0]->parameters()) tensor.mul_(scale);
@@ -69,7 +70,8 @@ History MultilayerPerceptronImpl::run_epochs(const at::Tensor& rows, const at::T
       for (size_t l = 0; l < layers.size(); ++l) {
         const double unit =
             l == 0 ? input_step : 1 / static_cast<double>(layers[l]->options.in_features() + 1);
-        const double gain = l + 1 < layers.size() ? options.hidden_gain() : 1;
+        const double gain =
+            l + 1 < layers.size() ? options.hidden_gain() / std::pow(layers.size() - 1, 2) : 1;
         layers[l]->options.lr(options.lr() * gain * unit * share * (1 - done));
       }
       mistakes +=
