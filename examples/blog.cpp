@@ -91,7 +91,7 @@ void walk(const perceptron::Dataset& data) {
   fmt::print("   {} after {} more epochs.\n",
              history.converged() ? "Converged" : "Still not converged", history.epochs());
   describe("end");
-  draw(*model, "perceptron", "trained on");
+  draw(*model, "perceptron", "trained further");
 
   if (perceptron::separability(x, train.y).answer == perceptron::Separable::kYes) {
     perceptron::LinearSVM widest(perceptron::LinearSVMOptions(2).C(INFINITY));

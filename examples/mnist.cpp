@@ -25,7 +25,7 @@ void run(const std::filesystem::path& folder) {
   const std::vector<std::pair<std::string, perceptron::TrainOptions>> models{
       {"averaged", {.epochs = 5}},
       {"kernel", {}},
-      {"multilayer", {.epochs = 14, .hidden = {2048}}}};
+      {"multilayer", {.epochs = 12, .hidden = {2048}}}};
 
   for (const auto& [name, options] : models) {
     const auto trained = perceptron::train(train, name, options);

@@ -45,7 +45,7 @@ struct MultilayerPerceptronOptions {
   TORCH_ARG(HiddenRule, rule) = rules::backward;
   /// The output layer's rate starts at lr / (mean ‖input‖² + 1), and falls in a line to zero.
   TORCH_ARG(double, lr) = 15;
-  /// The same for each hidden layer, with lr times this, over the square of their number.
+  /// A hidden layer's is that times this; less in a deep network, or one narrower than 128.
   TORCH_ARG(double, hidden_gain) = 60;
   TORCH_ARG(int64_t, batch_size) = 100;
   /// For the hidden layers' start. By default they are drawn from LibTorch's global generator.

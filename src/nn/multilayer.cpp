@@ -10,6 +10,23 @@
 #include "support/random.h"
 
 namespace perceptron {
+namespace {
+
+/// Each layer's rate, in steps that move a typical row's score by about 1.
+std::vector<double> first_rates(const MultilayerPerceptronOptions& options, double step) {
+  std::vector<double> rates;
+  for (const int64_t width : options.hidden()) {
+    // Where units are few or layers many, long steps push them all out of the range that learns.
+    const double room =
+        std::min(1.0, static_cast<double>(width) / 128) / std::pow(options.hidden().size(), 2);
+    rates.push_back(options.lr() * options.hidden_gain() * room * step);
+    step = 1 / static_cast<double>(width + 1);
+  }
+  rates.push_back(options.lr() * step);
+  return rates;
+}
+
+}  // namespace
 
 at::Tensor rules::frozen(const Feedback& /*feedback*/) {
   return {};
@@ -55,6 +72,7 @@ History MultilayerPerceptronImpl::run_epochs(const at::Tensor& rows, const at::T
     for (const at::Tensor& tensor : layers[0]->parameters()) tensor.mul_(scale);
   }
 
+  const std::vector<double> rates = first_rates(options, input_step);
   History history{.stop = Stop::kScheduleEnd};
   while (history.epochs() < limit && !history.converged()) {
     const at::Tensor order =
@@ -67,13 +85,8 @@ History MultilayerPerceptronImpl::run_epochs(const at::Tensor& rows, const at::T
       // A short last batch takes a short step, so that its rows count no more than the others.
       const double share = static_cast<double>(batch.numel()) /
                            static_cast<double>(std::min(count, options.batch_size()));
-      for (size_t l = 0; l < layers.size(); ++l) {
-        const double unit =
-            l == 0 ? input_step : 1 / static_cast<double>(layers[l]->options.in_features() + 1);
-        const double gain =
-            l + 1 < layers.size() ? options.hidden_gain() / std::pow(layers.size() - 1, 2) : 1;
-        layers[l]->options.lr(options.lr() * gain * unit * share * (1 - done));
-      }
+      for (size_t l = 0; l < layers.size(); ++l)
+        layers[l]->options.lr(rates[l] * share * (1 - done));
       mistakes +=
           step(select_rows(rows, batch).to_dense(), select_rows(targets, batch)).count_nonzero();
     }

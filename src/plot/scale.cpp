@@ -44,9 +44,11 @@ void Scale::choose_ticks() {
   const double span = range_.high - range_.low;
   if (logarithmic_) {
     for (int power = static_cast<int>(std::floor(range_.low)); power <= range_.high; ++power) {
-      for (const double digit : {1, 2, 5}) {
+      for (const double digit : {1, 2, 3, 4, 5, 7}) {
         const double value = digit * std::pow(10.0, power);
-        if (digit == 1 || span <= 2.7) ticks_.emplace_back(value, fmt::format("{:g}", value));
+        const bool round = digit == 2 || digit == 5;
+        if (digit == 1 || span <= (round ? 2.7 : 0.8))
+          ticks_.emplace_back(value, fmt::format("{:g}", value));
       }
     }
     return;
