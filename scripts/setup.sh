@@ -1,5 +1,6 @@
 # Sourced by the other scripts. All that it prints goes to stderr, and it never changes directory.
 set -euo pipefail
+unset CDPATH
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=$root/build

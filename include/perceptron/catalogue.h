@@ -51,8 +51,10 @@ struct ModelInfo {
   bool is_curved = false;
 };
 
-/// The plain perceptron comes first.
 std::span<const ModelInfo> catalogue();
+
+/// The model that the others are measured against.
+const ModelInfo& plain_perceptron();
 
 /// Throws Error, with the names there are, for any other.
 const ModelInfo& find_model(std::string_view name);

@@ -37,6 +37,7 @@ struct ModelStudy {
   Estimate test_accuracy;               // their mean
   /// Its mean share of the maximum margin, over the repeats where it separates the training rows.
   std::optional<double> margin_share;
+  int64_t separating_repeats = 0;
   std::optional<Difference> difference;
 };
 

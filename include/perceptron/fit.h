@@ -30,6 +30,7 @@ struct FitOptions {
   int64_t epoch_limit(int64_t rows) const;
 };
 
+/// The JSON report and the Python package list names for these, in this order.
 enum class Stop : uint8_t {
   kConverged,    // an epoch without a mistake, or a closed duality gap
   kEpochLimit,   // still making mistakes

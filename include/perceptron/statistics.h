@@ -20,6 +20,10 @@ class Estimate {
   /// training rows, which widens the variance as Nadeau and Bengio (2003) found it must be.
   static Estimate student(std::span<const double> values, double overlap = 0);
 
+  /// The same for differences in accuracy that rest on `rows` distinct rows. Where all are equal,
+  /// it is only as sure as a share of that many rows can be.
+  static Estimate paired(std::span<const double> differences, double overlap, int64_t rows);
+
   /// By the percentile bootstrap over paired differences in [−1, 1], one for each test row. One
   /// row is added each way, so that a handful of disagreements does not pass for certainty.
   static Estimate bootstrap(std::span<const double> differences, uint64_t seed);

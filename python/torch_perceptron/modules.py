@@ -190,6 +190,8 @@ class Sign(nn.Module):
         self.straight_through = straight_through
 
     def forward(self, x: Tensor) -> Tensor:
+        if not torch.compiler.is_compiling():  # A graph cannot branch on values.
+            ops.check_finite(x)
         return cast(Tensor, ops.sign(x, self.straight_through))
 
     def extra_repr(self) -> str:

@@ -8,7 +8,7 @@ namespace {
 
 struct TrainCommand {
   std::filesystem::path data, output;
-  std::string model{catalogue().front().name};
+  std::string model{plain_perceptron().name};
   ReadOptions read;
   TrainOptions options;
   bool json = false;

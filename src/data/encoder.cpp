@@ -38,6 +38,32 @@ Standardize make_scaler(const at::Tensor& x, Scaling scaling) {
   return scaler;
 }
 
+/// Each column's mean over the cells that are not missing, or 0. Unlike nanmean, it takes no copy,
+/// is exact for a constant column, and does not depend on the thread count.
+at::Tensor observed_means(const at::Tensor& x) {
+  const at::Tensor rows = x.to(at::kDouble).contiguous();
+  const int64_t width = x.size(1);
+  const double* const values = rows.const_data_ptr<double>();
+  std::vector<double> origin(width);
+  for (int64_t j = 0; j < width; ++j) {
+    int64_t i = 0;
+    while (i + 1 < x.size(0) && std::isnan(values[i * width + j])) ++i;
+    origin[j] = values[i * width + j];
+  }
+  std::vector<double> sum(width);
+  std::vector<double> count(width);
+  for (const double* row = values; row < values + rows.numel(); row += width) {
+#pragma omp simd
+    for (int64_t j = 0; j < width; ++j) {
+      const double distance = row[j] - origin[j];
+      sum[j] += std::isnan(distance) ? 0 : distance;
+      count[j] += std::isnan(distance) ? 0 : 1;
+    }
+  }
+  for (int64_t j = 0; j < width; ++j) origin[j] = count[j] > 0 ? origin[j] + sum[j] / count[j] : 0;
+  return at::tensor(origin, at::kDouble).to(x.scalar_type());
+}
+
 /// Keeps the categories that `codes` use, and returns the new index of the commonest.
 double keep_seen(std::vector<std::string>& categories, const at::Tensor& codes) {
   const at::Tensor tally =
@@ -103,11 +129,8 @@ Encoder Encoder::fit(const Dataset& train, std::optional<Scaling> scaling) {
                   .scaling = scaling.value_or(table ? Scaling::kStandard : Scaling::kMaxAbs)};
   at::Tensor x = train.x;
   if (table) {
-    encoder.fill = x.mean(0);
-    if (std::isnan(encoder.fill.sum().item<double>())) {
-      encoder.fill = x.nanmean(0).nan_to_num_(0);
-      x = at::where(x.isnan(), encoder.fill, x);
-    }
+    encoder.fill = observed_means(x);
+    if (has_missing(train)) x = at::where(x.isnan(), encoder.fill, x);
   }
   Standardize scaler = make_scaler(x, encoder.scaling);
   scaler->fit(x);

@@ -118,7 +118,7 @@ void define_classes(Unlabelled& rows, const formats::File& file, const ReadOptio
       file.fail(fmt::format("--positive {} is not one of the classes: {}.",
                             formats::quoted(*options.positive), list_classes(classes)));
     }
-    const Class positive = *found;
+    const Class positive = std::move(*found);
     classes.erase(found);
     schema.against_rest = classes.size() > 1;
     if (schema.against_rest) classes[0].name = "not " + positive.name;

@@ -66,7 +66,11 @@ ColumnSummary summarize(const Rows<T>& rows) {
       summary.largest[j] = std::max(summary.largest[j], part[2 * width + j]);
     }
     summary.mean[j] += shift;
-    summary.deviation[j] = std::sqrt(std::max(square - shift * shift, 0.0));
+    // What rounding alone can leave of a constant column must not pass for a spread.
+    const double variance = square - shift * shift;
+    const bool constant =
+        variance <= 1e-11 * square || std::sqrt(variance) <= 4e-15 * summary.largest[j];
+    summary.deviation[j] = constant && std::isfinite(square) ? 0 : std::sqrt(variance);
   }
   return summary;
 }

@@ -105,7 +105,8 @@ HWY_NOINLINE bool pass_over(const Pass<T> p) {
 template <Loss kLoss, class T>
 bool pass_with(const Pass<T>& p) {
   if (p.rows.sparse()) return pass_over<kLoss, SparseRow<T>, false>(p);
-  if (p.outputs > 1) return pass_over<kLoss, DenseRow<T>, false>(p);
+  // By all of the outputs, and not this thread's share of them: the rows' types round differently.
+  if (p.signs_stride > 1) return pass_over<kLoss, DenseRow<T>, false>(p);
   if (p.rows.features == 2) return pass_over<kLoss, ShortRow<T, 2>, true>(p);
   return pass_over<kLoss, DenseRow<T>, true>(p);
 }

@@ -56,10 +56,4 @@ at::Tensor register_counters(torch::nn::Module& module);
 constexpr int64_t kSteps = 0;  // the entries of `counters`
 constexpr int64_t kEpochs = 1;
 
-/// The row order of epoch number `epoch`.
-void shuffle_rows(std::vector<int32_t>& order, uint64_t seed, int64_t epoch);
-
-/// The same as an int64 tensor, which is 0, 1, 2, ... without shuffling.
-at::Tensor row_order(int64_t rows, const FitOptions& options, int64_t epoch);
-
 }  // namespace perceptron::detail

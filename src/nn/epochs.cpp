@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "nn/row_order.h"
 #include "support/parallel.h"
 
 namespace perceptron::detail {

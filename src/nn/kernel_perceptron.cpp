@@ -5,6 +5,7 @@
 
 #include "nn/batch.h"
 #include "nn/expansion.h"
+#include "nn/row_order.h"
 #include "perceptron/sparse.h"
 
 namespace perceptron {

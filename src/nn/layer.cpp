@@ -52,7 +52,7 @@ void keeping_shapes(torch::nn::Module& module, const std::function<void()>& load
 }
 
 bool same_shape(std::string_view name, at::IntArrayRef a, at::IntArrayRef b) {
-  const size_t free = name.starts_with("support_") ? 1 : 0;
+  const size_t free = name.substr(name.rfind('.') + 1).starts_with("support_") ? 1 : 0;
   return a.size() == b.size() && a.slice(free) == b.slice(free);
 }
 

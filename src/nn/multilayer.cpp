@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "nn/batch.h"
+#include "nn/row_order.h"
 #include "perceptron/sign.h"
 #include "perceptron/sparse.h"
 #include "support/random.h"

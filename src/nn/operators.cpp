@@ -116,6 +116,8 @@ TORCH_LIBRARY(perceptron, m) {
   m.def("sign(Tensor x, bool straight_through) -> Tensor", &perceptron::sign);
   m.def("classes(Tensor scores) -> Tensor", &classes_from_scores);
   m.def("probabilities(Tensor scores) -> Tensor", &probabilities_from_scores);
+  m.def("check_finite(Tensor x) -> ()",
+        [](const at::Tensor& x) { detail::check_finite(x, at::atleast_1d(x), "Sign"); });
   m.def("version() -> str", &version);
 }
 

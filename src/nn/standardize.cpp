@@ -17,6 +17,7 @@ void StandardizeImpl::reset() {
   scale = register_buffer("scale", at::ones({options.features()}));
 }
 
+// NOLINTNEXTLINE(readability-make-member-function-const): it changes the tensors' contents.
 void StandardizeImpl::reset_parameters() {
   mean.zero_();
   scale.fill_(1);

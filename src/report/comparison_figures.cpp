@@ -190,7 +190,7 @@ Figure fan_figure(const Comparison& comparison) {
   Panel panel = first_plane(comparison, fmt::format("The same rows in {} orders", lines.size(0)));
   add_points(panel, first.train_x, first.train_y, first.encoder.schema.classes);
   for (const at::Tensor& line : lines.unbind()) {
-    add_line(panel, line, {model_style(catalogue().front().name).color, 0.4, 0.6},
+    add_line(panel, line, {model_style(plain_perceptron().name).color, 0.4, 0.6},
              "where the perceptron ends");
   }
   if (shows_band(comparison)) {

@@ -12,11 +12,13 @@ namespace report {
 namespace {
 
 std::string csv_cell(const std::string& name) {
-  // A spreadsheet would run =1+1 or @SUM(A1). A leading apostrophe makes it show them instead.
-  const bool formula = name.size() > 1 &&
-                       std::string_view("=+-@").find(name[0]) != std::string_view::npos &&
-                       !formats::to_number(name);
-  const std::string text = formula ? "'" + name : name;
+  // A spreadsheet would run =1+1 or +SUM(A1). A leading apostrophe makes it show them instead.
+  // Signs alone, as in -1 or +ve, call nothing.
+  const bool signed_call = (name.starts_with('+') || name.starts_with('-')) &&
+                           name.find_first_of("(!|+-*/&", 1) != std::string::npos &&
+                           !formats::to_number(name);
+  const bool formula = signed_call || (name.size() > 1 && (name[0] == '=' || name[0] == '@'));
+  std::string text = formula ? "'" + name : name;
   if (text.find_first_of(",\"\r\n") == std::string::npos) return text;
   std::string cell = "\"";
   for (const char c : text) cell.append(c == '"' ? 2 : 1, c);

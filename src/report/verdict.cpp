@@ -44,8 +44,14 @@ std::string on_separability(const Comparison& comparison) {
 }
 
 std::string on_margin(const Comparison& comparison) {
-  const ModelStudy& model = comparison.models[comparison.reference];
-  if (model.info != catalogue().data() || !model.first) return "";
+  const auto by_the_rule = [](const ModelStudy& m) {
+    return m.info->training == Training::kMistakes && !m.info->is_curved;
+  };
+  const auto found = std::ranges::find_if(comparison.models, by_the_rule);
+  if (found == comparison.models.end()) return "";
+  const ModelStudy& reference = comparison.models[comparison.reference];
+  const bool plain = reference.info == &plain_perceptron();
+  const ModelStudy& model = plain ? reference : *found;  // Its variants make the same updates.
   const History& history = model.first->history;
   if (comparison.first.best.separable != Separable::kYes) {
     if (comparison.first.best.separable == Separable::kUndecided) return "";
@@ -64,10 +70,13 @@ std::string on_margin(const Comparison& comparison) {
         "The perceptron hit its limit of {} after {}: raise --epochs, and it will converge.",
         counted(history.epochs(), "epoch"), updates);
   }
+  if (!plain) return fmt::format("The perceptron stopped after {}.", updates);
   std::string sentence = fmt::format("The perceptron stopped after {} with {} of the best margin",
                                      updates, percent(model.first->margin_share, 0));
   if (comparison.repeats > 1 && model.margin_share) {
     sentence += fmt::format(", and with {} on average", percent(model.margin_share, 0));
+    if (model.separating_repeats < comparison.repeats)
+      sentence += fmt::format(" over the {} where it separated the rows", model.separating_repeats);
   }
   return sentence + ".";
 }
@@ -124,8 +133,10 @@ std::string verdict(const Comparison& comparison) {
 std::string advice(const Trained& trained) {
   const History& history = trained.result.history;
   if (history.stop == Stop::kWorkLimit) {
-    return "The solver reached its work limit before it could prove the optimum. Scale the "
-           "features, or lower -C.";
+    return fmt::format(
+        "The solver reached its work limit before it could prove the optimum. Scale the "
+        "features{}.",
+        trained.result.info->uses_C ? ", or lower -C" : "");
   }
   if (history.stop != Stop::kEpochLimit) return "";
   return fmt::format(

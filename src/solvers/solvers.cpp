@@ -40,7 +40,7 @@ at::Tensor distant_center(const at::Tensor& x) {
   return {};
 }
 
-const at::Tensor& checked_matrix(const at::Tensor& x, std::string_view who) {
+at::Tensor checked_matrix(const at::Tensor& x, std::string_view who) {
   TORCH_CHECK_VALUE(x.defined() && x.dim() == 2 && x.numel() > 0, who,
                     ": the input must be a non-empty [rows, features] matrix.");
   return x;

@@ -57,7 +57,8 @@ Made make_multilayer(int64_t features, int64_t outputs, const TrainOptions& sett
   auto options =
       MultilayerPerceptronOptions(features, outputs).rule(named->rule).init_seed(settings.seed);
   if (!settings.hidden.empty()) options.hidden(settings.hidden);
-  study::check_weight_count(features, options.hidden()[0]);
+  for (const int64_t width : options.hidden())
+    study::check_weight_count(std::exchange(features, width), width);
   return MultilayerPerceptron(options.lr(settings.lr.value_or(options.lr()))).ptr();
 }
 
@@ -125,6 +126,10 @@ FitOptions TrainOptions::fit_options() const {
 
 std::span<const ModelInfo> catalogue() {
   return kCatalogue;
+}
+
+const ModelInfo& plain_perceptron() {
+  return find_model("perceptron");
 }
 
 const ModelInfo& find_model(std::string_view name) {

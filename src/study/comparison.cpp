@@ -159,21 +159,25 @@ class Study {
       }
       if (!model.test_accuracies.empty())
         model.test_accuracy = Estimate::student(model.test_accuracies, overlap);
+      model.separating_repeats = std::ssize(shares);
       if (!shares.empty()) model.margin_share = Estimate::student(shares).mean();
     }
 
     // The maximum margin may not exist, so any other model is a better reference.
     const auto rank = [](const ModelInfo* info) {
-      return info == catalogue().data() ? 0 : info->is_max_margin ? 2 : 1;
+      return info == &plain_perceptron() ? 0 : info->is_max_margin ? 2 : 1;
     };
     result_.reference = std::ranges::min_element(models_, {}, rank) - models_.begin();
+    const int64_t distinct_rows = plan_.design == Design::kSplits
+                                      ? result_.train_rows + result_.test_rows
+                                      : result_.test_rows * result_.repeats;
     std::vector<Estimate> estimates;
     std::vector<Difference*> compared;
     for (size_t m = 0; m < models_.size(); ++m) {
       if (m == result_.reference || result_.models[m].test_accuracies.empty()) continue;
       const std::vector<double> values = differences(m);
       estimates.push_back(result_.bootstrapped ? Estimate::bootstrap(values, options_.train.seed)
-                                               : Estimate::student(values, overlap));
+                                               : Estimate::paired(values, overlap, distinct_rows));
       compared.push_back(&result_.models[m].difference.emplace(
           Difference{.mean = estimates.back().mean(),
                      .interval = estimates.back().interval(),

@@ -1,14 +1,12 @@
 #include <fmt/format.h>
 
-#include <cstring>
 #include <map>
 #include <nlohmann/json.hpp>
 
 #include "formats/safetensors.h"
 #include "formats/text.h"
-#include "perceptron/layer.h"
 #include "perceptron/pipeline.h"
-#include "perceptron/write_file.h"
+#include "study/tensor_file.h"
 #include "study/training.h"
 
 namespace perceptron {
@@ -26,65 +24,16 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Kernel, {{Kernel::kRbf, "rbf"},
 namespace {
 
 using nlohmann::json;
-using Tensors = std::map<std::string, at::Tensor>;
+using study::Tensors;
 
 constexpr std::string_view kFormatVersion = "1";
 
-const std::map<std::string, at::ScalarType>& dtypes() {
-  static const std::map<std::string, at::ScalarType> kByName{
-      {"F32", at::kFloat}, {"F64", at::kDouble}, {"I64", at::kLong}};
-  return kByName;
-}
-
-Tensors tensors_of(const torch::nn::Module& module) {
-  Tensors tensors;
-  for (const auto& items : {module.named_parameters(), module.named_buffers()}) {
-    for (const auto& item : items) tensors[item.key()] = *item;
-  }
-  return tensors;
-}
-
 Tensors tensors_of(const Pipeline& pipeline) {
-  Tensors tensors = tensors_of(*pipeline.module());
+  Tensors tensors = study::tensors_of(*pipeline.module());
   tensors["encoder.mean"] = pipeline.encoder.mean;
   tensors["encoder.scale"] = pipeline.encoder.scale;
   if (pipeline.encoder.fill.defined()) tensors["encoder.fill"] = pipeline.encoder.fill;
   return tensors;
-}
-
-void write_tensors(Tensors tensors, std::map<std::string, std::string> metadata,
-                   const std::filesystem::path& path) {
-  formats::Safetensors contents{.tensors = {}, .metadata = std::move(metadata)};
-  for (auto& [name, tensor] : tensors) {
-    tensor = tensor.detach().cpu().contiguous();
-    const auto dtype = std::ranges::find(dtypes(), tensor.scalar_type(),
-                                         [](const auto& entry) { return entry.second; });
-    TORCH_CHECK_TYPE(dtype != dtypes().end(), "save: '", name, "' is ", tensor.scalar_type(),
-                     ", and only Float, Double and Long are supported.");
-    contents.tensors[name] = {dtype->first,
-                              tensor.sizes().vec(),
-                              {static_cast<const char*>(tensor.const_data_ptr()), tensor.nbytes()}};
-  }
-  write_file(path, formats::encode_safetensors(std::move(contents)));
-}
-
-/// Each of `tensors` keeps its dtype and device, and takes the file's values.
-void read_tensors_into(const Tensors& tensors, const formats::Safetensors& contents,
-                       const formats::File& file) {
-  Tensors loaded;
-  for (const auto& [name, tensor] : tensors) {
-    const auto found = contents.tensors.find(name);
-    if (found == contents.tensors.end()) file.fail(fmt::format("it has no tensor '{}'.", name));
-    const formats::RawTensor& raw = found->second;
-    if (!detail::same_shape(name, raw.shape, tensor.sizes())) {
-      file.fail(c10::str("'", name, "' has shape ", at::IntArrayRef(raw.shape),
-                         ", but the model needs ", tensor.sizes(), "."));
-    }
-    const at::Tensor values = at::empty(raw.shape, dtypes().at(raw.dtype));
-    if (!raw.bytes.empty()) std::memcpy(values.data_ptr(), raw.bytes.data(), raw.bytes.size());
-    loaded[name] = values.to(tensor.options());
-  }
-  for (const auto& [name, tensor] : tensors) tensor.set_data(loaded[name]);
 }
 
 template <class T>
@@ -169,13 +118,13 @@ bool holds_together(const Schema& schema, const formats::RawTensor& mean) {
 }  // namespace
 
 void save_pipeline(const Pipeline& pipeline, const std::filesystem::path& path) {
-  write_tensors(tensors_of(pipeline),
-                {{"format_version", std::string(kFormatVersion)},
-                 {"model", std::string(pipeline.info->name)},
-                 {"classes", json(pipeline.classes()).dump()},
-                 {"encoding", encoding_json(pipeline.encoder).dump()},
-                 {"options", options_json(pipeline.options).dump()}},
-                path);
+  study::write_tensors(tensors_of(pipeline),
+                       {{"format_version", std::string(kFormatVersion)},
+                        {"model", std::string(pipeline.info->name)},
+                        {"classes", json(pipeline.classes()).dump()},
+                        {"encoding", encoding_json(pipeline.encoder).dump()},
+                        {"options", options_json(pipeline.options).dump()}},
+                       path);
 }
 
 Pipeline load_pipeline(const std::filesystem::path& path) {
@@ -204,23 +153,14 @@ Pipeline load_pipeline(const std::filesystem::path& path) {
   const formats::RawTensor& mean = contents.tensors["encoder.mean"];
   if (!metadata.contains("checksum") || !holds_together(encoder.schema, mean)) file.fail(kAltered);
 
-  const at::ScalarType dtype = dtypes().at(mean.dtype);
+  const at::ScalarType dtype = study::dtypes().at(mean.dtype);
   encoder.mean = at::empty(mean.shape, dtype);
   encoder.scale = at::empty(mean.shape, dtype);
   if (encoder.schema.format == Format::kTable) encoder.fill = at::empty(mean.shape, dtype);
   pipeline.model = study::make_model(*pipeline.info, encoder.features(), encoder.schema.outputs(),
                                      dtype, pipeline.options);
-  read_tensors_into(tensors_of(pipeline), contents, file);
+  study::read_tensors_into(tensors_of(pipeline), contents, file);
   return pipeline;
-}
-
-void save_weights(const torch::nn::Module& module, const std::filesystem::path& path) {
-  write_tensors(tensors_of(module), {{"format", "pt"}}, path);
-}
-
-void load_weights(torch::nn::Module& module, const std::filesystem::path& path) {
-  const formats::File file(path);
-  read_tensors_into(tensors_of(module), formats::decode_safetensors(file), file);
 }
 
 }  // namespace perceptron

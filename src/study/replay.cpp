@@ -16,7 +16,7 @@ Replay record_training(const Comparison& comparison, int64_t most_steps) {
       options.balanced ? balanced_weights(y) : at::ones(y.sizes(), at::kDouble);
   Replay replay{
       .history =
-          make_model(catalogue().front(), 2, 1, x.scalar_type(), options)
+          make_model(plain_perceptron(), 2, 1, x.scalar_type(), options)
               ->fit(x, y, options.fit_options().row_weights(weights).record_updates(most_steps))};
   replay.rows = at::tensor(replay.history.update_rows);
   // Each update adds y·(x, 1), times a rate that does not change where the line lies.
@@ -36,7 +36,7 @@ at::Tensor final_lines(const Comparison& comparison) {
     TrainOptions options = comparison.options;
     options.seed += i;
     options.shuffle = true;
-    const ModelResult result = fit_model(catalogue().front(), train, options);
+    const ModelResult result = fit_model(plain_perceptron(), train, options);
     lines[i] = at::cat({result.linear()->weight[0], result.linear()->bias});
   });
   return lines;

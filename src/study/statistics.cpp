@@ -24,6 +24,15 @@ Estimate Estimate::student(std::span<const double> values, double overlap) {
   return estimate;
 }
 
+Estimate Estimate::paired(std::span<const double> differences, double overlap, int64_t rows) {
+  Estimate estimate = student(differences, overlap);
+  if (estimate.deviation_ > 1e-12) return estimate;
+  const double share = std::abs(estimate.mean_);
+  const auto count = static_cast<double>(rows);
+  estimate.standard_error_ = std::sqrt((share * (1 - share) + 1 / count) / count);
+  return estimate;
+}
+
 // The differences take few values, so a resample is a count of each, whatever the number of rows.
 Estimate Estimate::bootstrap(std::span<const double> differences, uint64_t seed) {
   constexpr int kResamples = 10'000;
@@ -68,14 +77,13 @@ double Estimate::p_value() const {
         1.0, 2 * static_cast<double>(beyond + 1) / static_cast<double>(resampled_means_.size()));
   }
   if (degrees_of_freedom_ == 0 || mean_ == 0) return 1;
-  // Equal values say no more than that many tosses of a coin that all fell one way.
-  if (standard_error_ < 1e-12 * std::abs(mean_)) return std::pow(0.5, degrees_of_freedom_);
+  if (standard_error_ == 0) return 0;
   return 2 * cdf(boost::math::students_t(degrees_of_freedom_), -std::abs(mean_) / standard_error_);
 }
 
 std::vector<HolmResult> holm(std::span<const Estimate> estimates) {
-  std::vector<std::pair<double, size_t>> by_p;
-  for (size_t i = 0; i < estimates.size(); ++i) by_p.emplace_back(estimates[i].p_value(), i);
+  std::vector<std::pair<double, size_t>> by_p(estimates.size());
+  for (size_t i = 0; i < estimates.size(); ++i) by_p[i] = {estimates[i].p_value(), i};
   std::ranges::sort(by_p);
 
   std::vector<HolmResult> results(estimates.size());

@@ -63,9 +63,9 @@ SavedTable any_table() {
 Table read_any_table(const File& file, Role role) {
   const Text text(file);
   const TableLayout layout = inspect_table(text);
-  std::vector<ColumnPlan> plan;
+  std::vector<ColumnPlan> plan(layout.width);
   for (int64_t j = 0; j < layout.width; ++j)
-    plan.push_back({j + 1 < layout.width ? role : Role::kLabel, j});
+    plan[j] = {j + 1 < layout.width ? role : Role::kLabel, j};
   return read_table(text, layout, plan, any_chunk_size());
 }
 

@@ -36,6 +36,8 @@ def test_bad_input_raises_and_leaves_the_weights():
     with pytest.raises(ValueError, match="row 0, feature 0 is NaN"):
         model.fit(GATE / GATE, AND)
     assert not model.weight.any()
+    with pytest.raises(ValueError, match="NaN"):
+        Sign()(GATE / GATE)
 
 
 @pytest.mark.parametrize(

@@ -26,6 +26,28 @@ TEST(Estimate, TheBootstrapNearsTheNormalIntervalAndDoubtsAFewRows) {
               4e-4);
 }
 
+TEST(Estimate, EqualDifferencesAreOnlyAsSureAsTheirRows) {
+  const std::vector<double> equal(200, 0.25);
+  EXPECT_GT(Estimate::paired(equal, 3.0 / 7, 6).p_value(), 0.05);
+  EXPECT_LT(Estimate::paired(equal, 3.0 / 7, 6).interval().low, 0);
+  EXPECT_LT(Estimate::paired(equal, 3.0 / 7, 100).p_value(), 0.001);
+}
+
+TEST(Train, GivesTheSameModelAtAnyThreadCount) {
+  torch::manual_seed(0);
+  const Dataset data =
+      Dataset::from_tensors(torch::randn({40'000, 2}), torch::randint(0, 3, {40'000}));
+  const int threads = at::get_num_threads();
+  for (const char* model : {"averaged", "logistic-sgd", "logistic", "svm"}) {
+    const auto weights = [&](int count) {
+      at::set_num_threads(count);
+      return values(train(data, model, {.epochs = 2}).result.linear()->weight);
+    };
+    EXPECT_EQ(weights(1), weights(2)) << model;
+  }
+  at::set_num_threads(threads);
+}
+
 TEST(Holm, StepsDownAndItsIntervalsAgreeWithItsVerdicts) {
   const auto shifted = [](double by) {
     return Estimate::student(std::vector{1 + by, 2 + by, 3 + by, 4 + by, 5 + by});

@@ -30,8 +30,7 @@ TEST(Table, ReadsTheSameHoweverItWasSaved) {
   for (const char* text : {
            "a,b,c\n1.5,-2,no\n3,4.25,yes\n",
            "1.5,-2,no\n3,4.25,yes",
-           "\xEF\xBB\xBF"
-           "a,b,c\r\n1.5,-2,no\r\n\r\n3,4.25,yes\r\n,,\r\n",
+           "\uFEFFa,b,c\r\n1.5,-2,no\r\n\r\n3,4.25,yes\r\n,,\r\n",
            "a,b,c\r1.5,-2,no\r3,4.25,yes\r",
            "a;b;c\n1,5;-2;no\n3;4,25;yes\n",
            "sep=;\na;b;c\n1,5;-2;no\n3;4,25;yes\n",
@@ -136,6 +135,18 @@ TEST(Encoder, LearnsFillsScalesAndCategoriesFromTheTrainingRowsOnly) {
   EXPECT_THAT(values(encoder.transform(data)),
               are({-unit, 0, 1, unit, 1, 0, 0, 0, 1, 98 * unit, 0, 0, 0, 0, 1}, 1e-12));
   EXPECT_EQ(data.x[3][0].item<double>(), 100);  // The dataset was not moved in, so it is intact.
+}
+
+TEST(Encoder, AConstantColumnKeepsTheScaleOneDespiteRounding) {
+  for (const std::string constant : {"0.3", "1.1", "2.7"}) {
+    const std::string table =
+        rows_of("a,k,y", "0.{0}," + constant + ",{1}", 57) + "0.5,NA,1\n0.6,NA,0\n";
+    const std::string libsvm = rows_of("", "{1} 1:0.{0} 2:" + constant, 60);
+    for (const std::string& text : {table, libsvm}) {
+      EXPECT_EQ(Encoder::fit(read_text(text), Scaling::kStandard).scale[1].item<double>(), 1)
+          << text;
+    }
+  }
 }
 
 TEST(Encoder, KeepsManyCategoriesSparse) {

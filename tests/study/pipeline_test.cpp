@@ -47,6 +47,18 @@ TEST(ModelFile, WithAnyByteChangedOrCutIsRefused) {
   }
 }
 
+TEST(Weights, OfAKernelModelInsideAParentComeBack) {
+  torch::nn::Module saved;
+  torch::nn::Module loaded;
+  const auto trained = saved.register_module("head", KernelPerceptron(2));
+  const auto fresh = loaded.register_module("head", KernelPerceptron(2));
+  trained->fit(gate_inputs(), torch::tensor({0, 1, 1, 0}));
+  const ScratchFile file;
+  save_weights(saved, file.path());
+  load_weights(loaded, file.path());
+  EXPECT_THAT(values(fresh->predict(gate_inputs())), are({0, 1, 1, 0}));
+}
+
 TEST(Pipeline, MatchesColumnsByNameOrElseByPlace) {
   const Pipeline pipeline = train(read_dataset(fixtures() / "fruit.csv"), "svm").pipeline;
   const auto scores = [&](const char* text) {

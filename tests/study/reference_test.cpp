@@ -116,8 +116,10 @@ TEST(Optima, AreClarabelsOnSixFiles) {
 TEST(Sonar, ConvergesWithMoreEpochsAndSaysSoWithTooFew) {
   NEEDS_PUBLIC_DATA();
   const Dataset data = read_dataset(public_file("tables/sonar.csv"));
-  EXPECT_THAT(verdict(compare(data, data, {.models = {"perceptron"}})),
-              testing::HasSubstr("raise --epochs"));
+  for (const char* model : {"perceptron", "averaged"}) {
+    EXPECT_THAT(verdict(compare(data, data, {.models = {"svm", model}})),
+                testing::HasSubstr("raise --epochs"));
+  }
   EXPECT_TRUE(train(data, "perceptron", {.epochs = 100'000}).result.history.converged());
 }
 
