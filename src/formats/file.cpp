@@ -36,7 +36,8 @@ std::pair<Buffer<char>, size_t> read_stream(int descriptor, const File& file) {
   Buffer<char> bytes;
   size_t size = 0;
   size_t capacity = 0;
-  for (int got = 1; got > 0; size += static_cast<size_t>(std::max(got, 0))) {
+  int status = Z_OK;  // Looked at after each read, because the next one forgets a cut.
+  for (int got = 1; got > 0 && status == Z_OK; size += static_cast<size_t>(std::max(got, 0))) {
     if (size > kMaxFileBytes) file.fail(kTooLarge);
     if (size + kBlock > capacity) {  // Unlike a vector's growth, realloc moves pages, not bytes.
       capacity = 2 * capacity + kBlock;
@@ -46,9 +47,8 @@ std::pair<Buffer<char>, size_t> read_stream(int descriptor, const File& file) {
       bytes.reset(grown);
     }
     got = gzread(stream.get(), bytes.get() + size, kBlock);
+    gzerror(stream.get(), &status);
   }
-  int status = Z_OK;
-  gzerror(stream.get(), &status);
   if (status == Z_ERRNO) file.fail(std::generic_category().message(errno) + ".");
   if (status != Z_OK) file.fail("the gzip data is cut short or damaged. Get the file again.");
   return {std::move(bytes), size};
