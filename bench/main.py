@@ -16,6 +16,7 @@ SECTIONS = {
     section.__name__: section
     for section in (
         models.passes,
+        models.untuned,
         models.bandwidth,
         models.sparse_passes,
         models.classes,

@@ -100,26 +100,25 @@ def saved_raw(x: Matrix, y: Matrix) -> tuple[Matrix, Matrix]:
     return x, y
 
 
+def dense_passes(title: str, shapes: list[tuple[int, int]], shrink: int) -> None:
+    table = Table(f"{EPOCHS} dense float32 passes against scikit-learn{title}")
+    for rows, features in shapes if shrink == 1 else shapes[:2]:
+        x, y = saved_raw(*dense(rows // shrink, features))
+        for name in list(OURS)[:4]:
+            for shuffle in (False, True):
+                native = shrink == 1 or (shuffle and name == "perceptron")
+                add_pass(table, name, x, y, shuffle, native)
+    table.summarize()
+
+
 def passes(shrink: int) -> None:
-    tuned = [(1_000_000, 2), (1_000_000, 20), (500_000, 100), (60_000, 784), (5000, 100)]
-    for title, shapes in [
-        ("", tuned),
-        (", on shapes that nothing was tuned on", [(300_000, 7), (100_000, 333), (4000, 5001)]),
-    ]:
-        table = Table(f"{EPOCHS} dense float32 passes against scikit-learn{title}")
-        for rows, features in shapes if shrink == 1 else shapes[:2]:
-            x, y = saved_raw(*dense(rows // shrink, features))
-            for name in list(OURS)[:4]:
-                for shuffle in (False, True):
-                    add_pass(
-                        table,
-                        name,
-                        x,
-                        y,
-                        shuffle,
-                        native=shrink == 1 or (shuffle and name == "perceptron"),
-                    )
-        table.summarize()
+    shapes = [(1_000_000, 2), (1_000_000, 20), (500_000, 100), (60_000, 784), (5000, 100)]
+    dense_passes("", shapes, shrink)
+
+
+def untuned(shrink: int) -> None:
+    shapes = [(300_000, 11), (100_000, 333), (4000, 5001)]
+    dense_passes(", on shapes that nothing was tuned on", shapes, shrink)
 
 
 def bandwidth(shrink: int) -> None:

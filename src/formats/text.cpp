@@ -56,6 +56,7 @@ std::vector<Chunk> Text::split(std::string_view part, size_t size, char mark) co
   while (!part.empty()) {
     const size_t end = std::min(part.find(newline_, size), part.size() - 1) + 1;
     chunks.push_back({part.substr(0, end)});
+    file_.release(chunks.back().text);  // One look may have mapped all of it.
     part.remove_prefix(end);
   }
   parallel_for(std::ssize(chunks), [&](int64_t i) {

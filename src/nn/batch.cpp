@@ -94,13 +94,15 @@ double mean_squared_length(const at::Tensor& rows, std::string_view who) {
 at::Tensor in_blocks(const at::Tensor& rows, int64_t size,
                      const std::function<at::Tensor(const at::Tensor&)>& map) {
   if (rows.size(0) <= size) return map(rows);
-  std::vector<at::Tensor> results;
+  at::Tensor all;  // Made once: small results between the large temporaries would pin the heap.
   for (int64_t first = 0; first < rows.size(0); first += size) {
     const int64_t last = std::min(rows.size(0), first + size);
-    results.push_back(map(is_sparse(rows) ? select_rows(rows, at::arange(first, last))
-                                          : rows.slice(0, first, last)));
+    const at::Tensor result = map(is_sparse(rows) ? select_rows(rows, at::arange(first, last))
+                                                  : rows.slice(0, first, last));
+    if (first == 0) all = result.new_empty({rows.size(0), result.size(1)});
+    all.slice(0, first, last) = result;
   }
-  return at::cat(results);
+  return all;
 }
 
 void register_weights(torch::nn::Module& module, LinearClassifier& model, int64_t in_features,
