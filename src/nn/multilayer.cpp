@@ -126,7 +126,8 @@ at::Tensor MultilayerPerceptronImpl::decision_function(const at::Tensor& x) cons
       scores = layers[l]->decision_function(perceptron::sign(scores));
     return scores;
   };
-  return detail::with_batch_shape(detail::in_blocks(rows, 2048, through_layers), x);
+  return detail::with_batch_shape(
+      detail::in_blocks(rows, rows.is_cpu() ? 256 : 8192, through_layers), x);
 }
 
 MultilayerPerceptronImpl::MultilayerPerceptronImpl(MultilayerPerceptronOptions options_)
