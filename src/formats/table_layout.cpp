@@ -166,7 +166,7 @@ class Inspector {
     const Record& first = rest_[0];
     if (names_known(first) || is_default_header(first, rest_.subspan(1))) return true;
     const auto [names, strangers, values, last_is_stranger] = count_votes(first, rest_.subspan(1));
-    if (names > 0 && names >= values) return true;
+    if (names > values || (names > 0 && names == values && !has_number(first))) return true;
     if (values == 0) return strangers > 0 && !hint_.known_names;
     if (counts_columns(first) && names + (hint_.known_names ? 0 : strangers) > 0) return true;
     if (hint_.known_names || (names == 0 && !last_is_stranger)) return false;

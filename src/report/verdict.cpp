@@ -99,10 +99,12 @@ std::string on_differences(const Comparison& comparison) {
   }
   if (better.empty() && worse.empty()) {
     if (level.empty()) return "";
-    const std::string evidence = comparison.bootstrapped ? counted(comparison.test_rows, "test row")
-                                 : comparison.design == Design::kSplits
-                                     ? counted(comparison.rows, "row")
-                                     : repeats_phrase(comparison);
+    std::string evidence = repeats_phrase(comparison);
+    if (comparison.design == Design::kSplits) {  // With few splits, more of them might tell.
+      evidence =
+          (comparison.repeats < 20 ? evidence + " of " : "") + counted(comparison.rows, "row");
+    }
+    if (comparison.bootstrapped) evidence = counted(comparison.test_rows, "test row");
     return fmt::format(
         "No difference in test accuracy stands above the noise: {} cannot tell the other models "
         "from {}.",

@@ -118,6 +118,7 @@ TEST(Table, SaysWhatIsWrongAndWhere) {
   EXPECT_ERROR(read_text(rows_of("a,y", "{0} kg,{1}")), "line 2: column 'a' holds numbers");
   EXPECT_ERROR(read_text("a,y\n1,Yes\n2,no\n8,yes\n"), "line 4: the label 'yes' differs");
   EXPECT_ERROR(read_text("a,y\n1,no\n2,yes\n3,Total\n"), "line 4: the one row labelled 'Total'");
+  EXPECT_ERROR(read_text("oops,0\n1.5,1\n2.5,0\n"), "line 1: this line reads partly");
   EXPECT_ERROR(read_text("PK\3\4..."), "workbook");
   EXPECT_ERROR(read_text(" \n"), "empty");
   EXPECT_ERROR(read_text("a,b\n1,x\n2,x\n"), "only one class");
