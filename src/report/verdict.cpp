@@ -70,7 +70,8 @@ std::string on_margin(const Comparison& comparison) {
         "The perceptron hit its limit of {} after {}: raise --epochs, and it will converge.",
         counted(history.epochs(), "epoch"), updates);
   }
-  if (!plain) return fmt::format("The perceptron stopped after {}.", updates);
+  if (!plain || !model.first->margin_share)
+    return fmt::format("The perceptron stopped after {}.", updates);
   std::string sentence = fmt::format("The perceptron stopped after {} with {} of the best margin",
                                      updates, percent(model.first->margin_share, 0));
   if (comparison.repeats > 1 && model.margin_share) {

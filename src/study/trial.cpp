@@ -33,7 +33,7 @@ Trial run_trial(TrainAndTest rows, std::span<const ModelInfo* const> models,
       accuracy(at::bincount(train.y).argmax().expand_as(split.test_y), split.test_y);
 
   const Stopwatch watch;
-  split.best = max_margin(train.x, train.y);
+  split.best = max_margin(train.x, train.y, bounded_effort(train.x));
   const double best_seconds = watch.seconds();
   const bool separable = split.best.separable == Separable::kYes;
   if (separable && detailed && !options.balanced) {
@@ -51,7 +51,7 @@ Trial run_trial(TrainAndTest rows, std::span<const ModelInfo* const> models,
     if (info->is_max_margin) result.fit_seconds = best_seconds;
     if (detailed || (separable && result.linear() != nullptr))
       measure_on_training_rows(result, train, options);
-    if (separable && result.margin)
+    if (split.best.solution.converged && result.margin)
       result.margin_share = std::min(1.0, *result.margin / split.best.margin);
     const at::Tensor predicted = result.model->predict(split.test_x);
     right = predicted.eq(split.test_y);

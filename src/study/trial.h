@@ -4,6 +4,14 @@
 
 namespace perceptron::study {
 
+/// For the separability and the maximum margin, which every comparison looks into. A sparse
+/// multiply-add takes about ten times as long as a dense one.
+inline SolverOptions bounded_effort(const at::Tensor& x) {
+  SolverOptions options;
+  if (x.layout() != at::kStrided) options.work_limit() /= 10;
+  return options;
+}
+
 struct TrainAndTest {
   Dataset train;
   Dataset test;
