@@ -53,7 +53,7 @@ int64_t default_repeats(const Dataset& train, const Models& models, const TrainO
   const double row_length =
       dense ? static_cast<double>(train.x.size(1)) : 4 * static_cast<double>(train.x._nnz()) / rows;
   const double steps = rows * static_cast<double>(options.fit_options().epoch_limit(train.size()));
-  double effort = 0;
+  double effort = 2;  // Every repeat also looks for the maximum margin.
   for (const ModelInfo* info : models)
     effort += info->effort * (options.tune && info->uses_C ? 30 : 1);
   const double work =
