@@ -59,7 +59,7 @@ int64_t default_repeats(const Dataset& train, const Models& models, const TrainO
   const double work =
       effort * steps * (row_length + 40) * static_cast<double>(train.schema.outputs());
   for (const int64_t repeats : {200, 100, 50, 30, 20, 10, 5}) {
-    if (work * static_cast<double>(repeats) <= 4e10) return repeats;
+    if (work * static_cast<double>(repeats) <= 5e10) return repeats;
   }
   return 1;
 }
