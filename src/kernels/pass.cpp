@@ -8,6 +8,7 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "kernels/logistic_pull.h"
 #include "kernels/row-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -29,8 +30,8 @@ template <Loss kLoss, class Row, bool kOneOutput, class T>
 HWY_NOINLINE bool pass_over(const Pass<T> p) {
   constexpr bool kDescent = kLoss != Loss::kPerceptron;
   constexpr T kInfinity = std::numeric_limits<T>::infinity();
-  // Above this y·score a row has no pull. The logistic's is below 10⁻⁷ there.
-  const T settled = kLoss == Loss::kLogistic ? 16 : kLoss == Loss::kHinge ? 1 : T(p.threshold);
+  // Above this y·score a row has no pull.
+  const T settled = kLoss == Loss::kLogistic ? LogisticPull<T>::kEdge : kLoss == Loss::kHinge ? 1 : T(p.threshold);
   const int64_t count = p.rows.count;
   const int64_t outputs = kOneOutput ? 1 : p.outputs;
   const int64_t stride = padded(p.rows.features);
@@ -42,6 +43,7 @@ HWY_NOINLINE bool pass_over(const Pass<T> p) {
     t = std::min(t, count - 1);
     return p.order != nullptr ? int64_t{p.order[t]} : t;
   };
+  const LogisticPull<T>& logistic_pull = LogisticPull<T>::shared();
   const double share = 1 / static_cast<double>(count);
 
   // p.weight holds growth · w, so that shrinking w is one multiplication, however wide it is.
@@ -83,16 +85,17 @@ HWY_NOINLINE bool pass_over(const Pass<T> p) {
 
       T step = static_cast<T>(rate) * y;
       if (p.row_weights != nullptr) step *= p.row_weights[i];
-      if constexpr (kLoss == Loss::kLogistic) step /= 1 + std::exp(margin);
-      row.add_to(w, step * static_cast<T>(growth));
-      p.bias[k] += kDescent ? step * static_cast<T>(p.bias_share) : step;
+      const T pull = kLoss == Loss::kLogistic ? logistic_pull(margin) : 1;
+      const T bias_step = step * static_cast<T>(p.bias_share);
+      row.add_to(w, step * static_cast<T>(growth) * pull);
+      p.bias[k] += bias_step * pull;
       ++p.updates[k];
 
       if constexpr (!kDescent) {
         if (p.weight_lag != nullptr) {
-          const T lag = step * static_cast<T>(static_cast<double>(t) * share);
-          row.add_to(p.weight_lag + k * stride, lag);
-          p.bias_lag[k] += lag;
+          const auto before = static_cast<T>(static_cast<double>(t) * share);
+          row.add_to(p.weight_lag + k * stride, step * before);
+          p.bias_lag[k] += bias_step * before;
         }
         if (HWY_UNLIKELY(p.log != nullptr) && p.log->size() < p.log_limit) p.log->push_back(i);
       }
@@ -104,9 +107,11 @@ HWY_NOINLINE bool pass_over(const Pass<T> p) {
 
 template <Loss kLoss, class T>
 bool pass_with(const Pass<T>& p) {
-  if (p.rows.sparse()) return pass_over<kLoss, SparseRow<T>, false>(p);
-  // By all of the outputs, and not this thread's share of them: the rows' types round differently.
-  if (p.signs_stride > 1) return pass_over<kLoss, DenseRow<T>, false>(p);
+  // By all of the outputs, and not this thread's share of them: the loops may round differently.
+  const bool several = p.signs_stride > 1;
+  if (several && p.rows.sparse()) return pass_over<kLoss, SparseRow<T>, false>(p);
+  if (several) return pass_over<kLoss, DenseRow<T>, false>(p);
+  if (p.rows.sparse()) return pass_over<kLoss, SparseRow<T>, true>(p);
   if (p.rows.features == 2) return pass_over<kLoss, ShortRow<T, 2>, true>(p);
   return pass_over<kLoss, DenseRow<T>, true>(p);
 }

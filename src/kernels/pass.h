@@ -12,7 +12,7 @@ enum class Loss : uint8_t { kPerceptron, kHinge, kLogistic };
 
 /// One pass over the rows, for `outputs` two-class problems at once. At each row and output,
 ///
-///     w += rate · pull(y·score) · y · x,    b += rate · pull(y·score) · y
+///     w += rate · pull(y·score) · y · x,    b += rate · bias_share · pull(y·score) · y
 ///
 /// where pull is minus the slope of the loss. The perceptron's rate is constant. For the other
 /// two it is rate · remaining², and each row first shrinks w by 1 / (1 + that · decay).
@@ -37,7 +37,7 @@ struct Pass {
   double rate = 1;
   double threshold = 0;  // the perceptron's mistake is y·score ≤ threshold
   double decay = 0;
-  double bias_share = 1;     // of the rate, for gradient descent
+  double bias_share = 1;
   double remaining = 1;      // the share of the whole schedule still to run,
   double spent_per_row = 0;  // and how much of it each row takes
 

@@ -10,6 +10,7 @@
 #include <hwy/highway.h>
 
 #include <algorithm>
+#include <array>
 #include <type_traits>
 
 #include "kernels/rows.h"
@@ -41,9 +42,11 @@ struct DenseRow {
   }
 
   HWY_INLINE size_t column(size_t j) const { return j; }
-  HWY_INLINE void prefetch() const {  // with what `load` reads past the end
+  HWY_INLINE void prefetch() const {
     const size_t lanes = hn::Lanes(Tag<T>());
-    prefetch_range(values, followed ? (size + lanes - 1) / lanes * lanes : size);
+    const size_t read = followed ? (size + lanes - 1) / lanes * lanes : size;  // by `load`
+    // Once a long row is begun, the processor's own prefetcher is quicker.
+    prefetch_range(values, read * sizeof(T) > 2048 ? 768 / sizeof(T) : read);
   }
 
   template <class W>
@@ -145,24 +148,20 @@ struct SparseRow {
 
   template <class W>
   HWY_INLINE W dot(const W* HWY_RESTRICT w) const {
-    W a = 0;
-    W b = 0;
-    W c = 0;
-    W e = 0;
+    std::array<W, 8> sums{};
     size_t j = 0;
-    for (; j + 4 <= size; j += 4) {
-      a += values[j] * w[columns[j]];
-      b += values[j + 1] * w[columns[j + 1]];
-      c += values[j + 2] * w[columns[j + 2]];
-      e += values[j + 3] * w[columns[j + 3]];
+    for (; j + 8 <= size; j += 8) {
+      for (size_t l = 0; l < 8; ++l) sums[l] += values[j + l] * w[columns[j + l]];
     }
-    for (; j < size; ++j) a += values[j] * w[columns[j]];
-    return (a + b) + (c + e);
+    W rest = 0;
+    for (; j < size; ++j) rest += values[j] * w[columns[j]];
+    for (size_t l = 0; l < 4; ++l) sums[l] += sums[l + 4];
+    return rest + ((sums[0] + sums[2]) + (sums[1] + sums[3]));
   }
 
   template <class W>
   HWY_INLINE void add_to(W* HWY_RESTRICT w, W step) const {
-    HWY_UNROLL(4)
+#pragma omp simd  // No column comes twice.
     for (size_t j = 0; j < size; ++j) w[columns[j]] += step * values[j];
   }
 };
