@@ -1,6 +1,8 @@
 #include "kernels/dual_sweep.h"
 
 #include <algorithm>
+#include <numeric>
+#include <span>
 #include <utility>
 
 #undef HWY_TARGET_INCLUDE
@@ -63,6 +65,28 @@ namespace perceptron::kernels {
 HWY_EXPORT(sweep);
 void sweep_dual(const AnyRows& rows, DualState& state) {
   HWY_DYNAMIC_DISPATCH(sweep)(rows, state);
+}
+
+void extrapolate_dual(const AnyRows& rows, int64_t swept, double momentum, DualState& state) {
+  const auto carried = [=](double now, double& earlier) {
+    return now + momentum * (now - std::exchange(earlier, now));
+  };
+  // The line is linear in α, so only the rows that meet a bound have to be read.
+  Terms cut_off;
+  for (auto& at : std::span(state.coordinates).first(swept)) {
+    const double unbounded = carried(at.alpha, at.earlier_alpha);
+    at.alpha = std::clamp(unbounded, 0.0, at.cost);
+    if (at.alpha != unbounded) cut_off.add(at.row, (at.alpha - unbounded) * at.sign);
+  }
+  for (size_t j = 0; j < state.line.size(); ++j) {
+    state.line[j] = carried(state.line[j], state.earlier_line[j]);
+  }
+  const double total = std::reduce(cut_off.coefficients.begin(), cut_off.coefficients.end());
+  double& bias = state.line[feature_count(rows)];
+  const double new_bias = bias + state.bias_gain * total;
+  sum_rows(rows, cut_off, state.line);
+  bias = new_bias;
+  state.imbalance = carried(state.imbalance, state.earlier_imbalance) + total;
 }
 
 }  // namespace perceptron::kernels

@@ -14,9 +14,10 @@ struct DualState {
   struct Coordinate {
     int32_t row;
     float sign;
-    double alpha;
-    double cost;               // 0 ≤ alpha ≤ cost
-    double inverse_curvature;  // 1 / (‖x‖² + bias_gain), found on the first visit
+    double cost;  // 0 ≤ alpha ≤ cost
+    double alpha = 0;
+    double earlier_alpha = 0;      // after the sweep before
+    double inverse_curvature = 0;  // 1 / (‖x‖² + bias_gain), found on the first visit
   };
   static constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
@@ -25,6 +26,8 @@ struct DualState {
   Vector line;           // w = Σ α·y·x, then b
   double bias_gain = 1;  // b moves by this times each change of Σ α·y
   double imbalance = 0;  // Σ α·y
+  Vector earlier_line;
+  double earlier_imbalance = 0;
 
   // The extremes of the projected gradient in the last sweep.
   double highest = kInfinity;
@@ -32,5 +35,9 @@ struct DualState {
 };
 
 void sweep_dual(const AnyRows& rows, DualState& state);
+
+/// Nesterov's step: carries α on by `momentum` times its change since the last call, within its
+/// bounds. Only the first `swept` coordinates may have changed.
+void extrapolate_dual(const AnyRows& rows, int64_t swept, double momentum, DualState& state);
 
 }  // namespace perceptron::kernels

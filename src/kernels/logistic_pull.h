@@ -18,7 +18,8 @@ class LogisticPull {
   }
 
   T operator()(T margin) const {
-    if (margin < -kEdge) [[unlikely]] return 1;
+    if (margin < -kEdge) [[unlikely]]
+      return 1;
     const Chord& chord = chords_[static_cast<int>(margin * kPerUnit + kEdge * kPerUnit)];
     return chord.at_zero + chord.slope * margin;
   }

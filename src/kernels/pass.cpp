@@ -31,7 +31,9 @@ HWY_NOINLINE bool pass_over(const Pass<T> p) {
   constexpr bool kDescent = kLoss != Loss::kPerceptron;
   constexpr T kInfinity = std::numeric_limits<T>::infinity();
   // Above this y·score a row has no pull.
-  const T settled = kLoss == Loss::kLogistic ? LogisticPull<T>::kEdge : kLoss == Loss::kHinge ? 1 : T(p.threshold);
+  const T settled = kLoss == Loss::kLogistic ? LogisticPull<T>::kEdge
+                    : kLoss == Loss::kHinge  ? 1
+                                             : T(p.threshold);
   const int64_t count = p.rows.count;
   const int64_t outputs = kOneOutput ? 1 : p.outputs;
   const int64_t stride = padded(p.rows.features);

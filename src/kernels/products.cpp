@@ -34,13 +34,9 @@ void for_each_term(const AnyRows& any, const Terms& terms, Part part, const Body
   });
 }
 
-HWY_INLINE int64_t features_of(const AnyRows& any) {
-  return any.index() == 0 ? std::get<0>(any).features : std::get<1>(any).features;
-}
-
 void score_part(const AnyRows& rows, const Terms& terms, Part part, const double* line,
                 double* out) {
-  const double bias = line[features_of(rows)];
+  const double bias = line[feature_count(rows)];
   for_each_term(rows, terms, part, [=](auto row, double c, int64_t j) HWY_ATTR {
     out[j] = c * (row.dot(line) + bias);
   });
@@ -48,7 +44,7 @@ void score_part(const AnyRows& rows, const Terms& terms, Part part, const double
 
 /// Σ c · x̃, or Σ c · (x̃·line) · x̃ where there is a line.
 void sum_part(const AnyRows& rows, const Terms& terms, Part part, const double* line, double* out) {
-  const int64_t features = features_of(rows);
+  const int64_t features = feature_count(rows);
   double total = 0;
   for_each_term(rows, terms, part, [&](auto row, double c, int64_t) HWY_ATTR {
     if (line != nullptr) c *= row.dot(line) + line[features];
@@ -59,7 +55,7 @@ void sum_part(const AnyRows& rows, const Terms& terms, Part part, const double* 
 }
 
 void squares_part(const AnyRows& rows, const Terms& terms, Part part, double* HWY_RESTRICT out) {
-  const int64_t features = features_of(rows);
+  const int64_t features = feature_count(rows);
   for_each_term(rows, terms, part, [=](auto row, double c, int64_t) HWY_ATTR {
     for (size_t j = 0; j < row.size; ++j) out[row.column(j)] += c * row.values[j] * row.values[j];
     out[features] += c;
@@ -103,7 +99,7 @@ void add_panel(const double* HWY_RESTRICT panel, int64_t height, int64_t size,
 
 void gram_part(const AnyRows& rows, const Terms& terms, Part part, double* out) {
   constexpr int64_t kPanelRows = 32;
-  const int64_t features = features_of(rows);
+  const int64_t features = feature_count(rows);
   const int64_t stride = padded(features + 1);
   Vector panel(kPanelRows * stride);
   int64_t height = 0;

@@ -20,6 +20,10 @@ struct Rows {
 
 using AnyRows = std::variant<Rows<float>, Rows<double>>;
 
+inline int64_t feature_count(const AnyRows& any) {
+  return std::visit([](const auto& rows) { return rows.features; }, any);
+}
+
 constexpr int64_t kMaxLanes = 16;
 
 /// The room that a kernel needs for `size` weights. Whole vectors can then be stored to them,

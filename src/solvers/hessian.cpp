@@ -1,6 +1,7 @@
 #include "solvers/hessian.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 #include <utility>
 
@@ -38,11 +39,22 @@ double Hessian::product_work(const Terms& curved) const {
          static_cast<double>(10 * size_) + static_cast<double>(factor_.size());
 }
 
-Vector Hessian::solve(const Terms& curved, const Vector& b, bool refine) {
+void Hessian::estimate(const Terms& curved, Direction flat) {
   const double total = std::reduce(curved.coefficients.begin(), curved.coefficients.end());
   bias_floor_ = total > 0 ? 0 : 1e-6;  // With no curved row, nothing else bounds the bias's step.
-  for (int64_t j = 0; j < size_; ++j) diagonal_[j] = total * problem_.mean_squares[j];
+  double by_diagonal = 0;
+  for (int64_t j = 0; j < size_; ++j) {
+    diagonal_[j] = total * problem_.mean_squares[j];
+    by_diagonal += (own_term(j) + diagonal_[j]) * flat.v[j] * flat.v[j];
+  }
+  const bool flatter = flat.curvature > 0 && flat.curvature < by_diagonal;
+  const double scale = flatter ? std::sqrt(1 / flat.curvature - 1 / by_diagonal) : 0;
+  flat_ = std::move(flat.v);
+  for (double& entry : flat_) entry *= scale;
+}
 
+Vector Hessian::solve(const Terms& curved, Direction flat, const Vector& b, bool refine) {
+  estimate(curved, std::move(flat));
   const double budget = factor_work(problem_, curved.size());
   if (!factor_always_ && budget > spent_ + 2 * product_work(curved)) {
     if (!refine) return precondition(b);
@@ -97,7 +109,9 @@ void Hessian::build_factor(const Terms& curved) {
 
 Vector Hessian::precondition(Vector v) const {
   if (factor_.empty()) {
+    const double along = dot(flat_, v);
     for (int64_t j = 0; j < size_; ++j) v[j] /= own_term(j) + diagonal_[j] + 1e-300;
+    add_scaled(v, along, flat_);
   } else {
     kernels::solve_factored(factor_, size_, v);
   }

@@ -17,8 +17,14 @@ class Hessian {
 
   static bool can_factor(const Problem& problem);
 
-  /// H⁻¹·b, to about a tenth. Without `refine`, only the preconditioner's guess at it.
-  Vector solve(const Terms& curved, const Vector& b, bool refine);
+  struct Direction {
+    Vector v;
+    double curvature = 0;  // vᵀHv
+  };
+
+  /// H⁻¹·b, to about a tenth. Without `refine`, only the preconditioner's guess at it. Until there
+  /// is a factor, that is the diagonal, corrected along a direction in which H is `flat`.
+  Vector solve(const Terms& curved, Direction flat, const Vector& b, bool refine);
 
   /// The work of a factor from this many curved rows; infinite where it would be too large.
   static double factor_work(const Problem& problem, int64_t curved);
@@ -26,6 +32,7 @@ class Hessian {
  private:
   double own_term(int64_t j) const { return j < problem_.features ? ridge_ : bias_floor_; }
   double product_work(const Terms& curved) const;
+  void estimate(const Terms& curved, Direction flat);
   void build_factor(const Terms& curved);
   Vector precondition(Vector v) const;
   Vector times(const Terms& curved, const Vector& v);
@@ -38,6 +45,7 @@ class Hessian {
   int64_t size_;
   double bias_floor_ = 0;
   Vector diagonal_;   // an estimate of the sum's
+  Vector flat_;       // its outer product is added to the diagonal's inverse
   Vector factor_;     // of an earlier or sampled H, or empty
   double spent_ = 0;  // on conjugate gradients since that was made
   bool factor_always_;

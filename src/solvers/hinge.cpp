@@ -3,7 +3,8 @@
 //
 // The method is the augmented Lagrangian with Newton steps inside (Rockafellar, 1976), which does
 // not mind badly conditioned data. Wide data first gets dual coordinate descent (Hsieh et al.,
-// 2008), which is much quicker where it works at all, and hands its point over where it stalls.
+// 2008) with momentum, which is much quicker where it works at all, and hands its point over when
+// its share of the work runs out.
 
 #include <algorithm>
 #include <cmath>
@@ -64,24 +65,30 @@ void offer_dual(Problem& problem, Vector alpha, Certified& best) {
 
 void descend_coordinates(Problem& problem, int64_t most_visits, Certified& best) {
   kernels::DualState state;
-  state.line = problem.zero_line();
+  state.line = state.earlier_line = problem.zero_line();
   state.bias_gain = 0.05 * problem.mean_square_length();
   state.coordinates.reserve(problem.count());
   for (int64_t i = 0; i < problem.count(); ++i) {
     state.coordinates.push_back(
-        {problem.signs.rows[i], static_cast<float>(problem.sign(i)), 0, problem.cost[i], 0});
+        {problem.signs.rows[i], static_cast<float>(problem.sign(i)), problem.cost[i]});
   }
   state.active = problem.count();
 
+  // Momentum costs a trip through the line each sweep, and few rows of many features need none.
+  const bool accelerated = 4 * static_cast<double>(problem.features) < problem.pass_work();
+  double sweeps = 0;
   Random random(0);
   double spread = 0.3;  // of the projected gradient, below which the gap is worth a look
   int64_t next_look = 8 * problem.count();
-  std::pair last_look{kInfinity, kInfinity};
   for (int64_t visits = 0; visits < most_visits && problem.work_left > 0;) {
     const int64_t swept = state.active;
     random.shuffle(std::span(state.coordinates).first(swept));
     kernels::sweep_dual(problem.rows, state);
     state.line[problem.features] += state.bias_gain * state.imbalance;  // the multiplier's step
+    ++sweeps;  // The longer it takes, the worse the conditioning, and the more momentum pays.
+    if (accelerated) {
+      kernels::extrapolate_dual(problem.rows, swept, std::min(0.92, sweeps / (sweeps + 16)), state);
+    }
     visits += swept + 10;
     problem.spend_on_rows(2 * swept);
     const bool settled = state.highest - state.lowest <= spread;
@@ -93,13 +100,7 @@ void descend_coordinates(Problem& problem, int64_t most_visits, Certified& best)
     offer_dual(problem, std::move(alpha), best);
     if (best.within(problem.tolerance)) return;
     const double gap = 1 - best.lower_bound / best.objective;
-    if (visits >= next_look) {  // Twice the work should at least halve the gap or the spread.
-      const std::pair now{gap, state.highest - state.lowest};
-      const auto [last_gap, last_spread] = std::exchange(last_look, now);
-      const bool stalled = now.first > last_gap / 2 && now.second > last_spread / 2;
-      if (stalled && Hessian::can_factor(problem)) return;
-      next_look = 2 * visits;
-    }
+    if (visits >= next_look) next_look = 2 * visits;
     if (settled) spread *= std::clamp(0.5 * problem.tolerance / gap, 0.03, 0.5);
     state.active = problem.count();
     state.highest = state.lowest = 0;

@@ -26,14 +26,15 @@ Certified solve_log_loss(Problem& problem) {
   Newton newton(problem, {.logistic = true, .cost = problem.cost, .center = {}}, /*ridge=*/1,
                 problem.zero_line());
   double decrement = kInfinity;
-  bool refine = false;  // Rough steps cost half as much, so they go on while they make headway.
+  bool refine = false;  // Rough steps go on while they make headway.
   for (int steps = 1;; ++steps) {
-    const double before = std::exchange(decrement, newton.step(refine));
-    refine = refine || decrement > 0.4 * before;
+    const double before = std::exchange(decrement, refine ? newton.step() : newton.rough_step());
+    const bool stuck = refine && decrement == 0;
+    refine = refine || decrement > 0.5 * before || decrement == 0;
     // A row's pull never exceeds its loss, so this is a cheap floor under the objective.
     double floor = problem.dot_weights(newton.line(), newton.line()) / 2;
     floor += std::reduce(newton.pulls().begin(), newton.pulls().end());
-    const bool last = problem.work_left <= 0 || steps == 300 || decrement == 0;
+    const bool last = problem.work_left <= 0 || steps == 300 || stuck;
     if (!last && decrement > 100 * problem.tolerance * floor) continue;
     Certified result = certify(problem, newton);
     if (last || result.within(problem.tolerance)) return result;

@@ -46,9 +46,33 @@ const Vector& Newton::downhill() {
   return downhill_;
 }
 
-double Newton::step(bool refine) {
+// The curved rows are those near the line, so H is far flatter along the line than across it.
+Hessian::Direction Newton::along_line() const {
+  double curvature = ridge_ * problem_.dot_weights(line_, line_);
+#pragma omp simd reduction(+ : curvature)
+  for (size_t i = 0; i < margins_.size(); ++i)
+    curvature += curvatures_[i] * margins_[i] * margins_[i];
+  return {line_, curvature};
+}
+
+double Newton::step() {
   downhill();
-  const Vector direction = hessian_.solve(curved_, downhill_, refine);
+  return advance(hessian_.solve(curved_, along_line(), downhill_, /*refine=*/true));
+}
+
+double Newton::rough_step() {
+  downhill();
+  Vector direction = hessian_.solve(curved_, along_line(), downhill_, /*refine=*/false);
+  const double size = dot(downhill_, direction);
+  if (last_rough_.size > 0) {
+    const double kept = (size - dot(last_rough_.downhill, direction)) / last_rough_.size;
+    add_scaled(direction, std::max(0.0, kept), last_rough_.direction);
+  }
+  last_rough_ = {downhill_, direction, size};
+  return advance(direction);
+}
+
+double Newton::advance(const Vector& direction) {
   const double decrement = dot(downhill_, direction);
   if (!(decrement > 0)) return 0;
 

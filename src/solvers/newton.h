@@ -12,8 +12,11 @@ class Newton {
   Newton(Problem& problem, kernels::RowLoss loss, double ridge, Vector start);
 
   /// Returns the Newton decrement, about twice the excess over the minimum before the step.
-  /// For `refine`, see Hessian::solve.
-  double step(bool refine = true);
+  double step();
+
+  /// The same with only the preconditioner's guess at H⁻¹, at half the cost or less. A run of
+  /// these is the method of conjugate gradients (Polak and Ribière, 1969).
+  double rough_step();
 
   /// Minus the gradient.
   const Vector& downhill();
@@ -27,6 +30,8 @@ class Newton {
   const kernels::RowLoss& loss() const { return loss_; }
 
  private:
+  Hessian::Direction along_line() const;
+  double advance(const Vector& direction);
   double search(const Vector& direction, double slope_at_zero);
   void collect();
 
@@ -39,6 +44,11 @@ class Newton {
   Vector margins_, change_, pulls_, curvatures_;  // by row
   Vector combined_pulls_, combination_;           // the pulls last summed, and their Σ pull·y·x̃
   Terms moved_, curved_;
+
+  struct {
+    Vector downhill, direction;
+    double size = 0;  // downhill · H⁻¹ · downhill
+  } last_rough_;
 };
 
 }  // namespace perceptron::solvers

@@ -23,7 +23,8 @@ double Problem::dot_weights(const Vector& a, const Vector& b) const {
 }
 
 Vector Problem::margins(const Vector& line) {
-  Vector result;
+  Vector result(kernels::padded(count()));
+  if (std::ranges::all_of(line, [](double entry) { return entry == 0; })) return result;
   kernels::score_rows(rows, signs, line, result);
   spend_on_rows(count());
   return result;
