@@ -19,8 +19,9 @@ struct TrainOptions {
   bool shuffle = true;
   std::optional<double> lr;
   double C = 1;
-  bool tune = false;      // choose C by cross-validation inside the training rows
-  bool balanced = false;  // weigh each class inversely to its size
+  std::optional<double> tolerance;  // the exact solvers' duality gap
+  bool tune = false;                // choose C by cross-validation inside the training rows
+  bool balanced = false;            // weigh each class inversely to its size
 
   Kernel kernel = Kernel::kRbf;
   std::optional<double> gamma;

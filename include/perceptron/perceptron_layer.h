@@ -30,6 +30,9 @@ struct PerceptronOptions {
   TORCH_ARG(Variant, variant) = Variant::kPlain;
   /// A row is a mistake while y·score ≤ this.
   TORCH_ARG(double, required_margin) = 0;
+  /// Multiplies the bias's steps. A step of 1 moves every score, which drowns what a short sparse
+  /// row teaches; scikit-learn takes 0.01 on sparse input. `novikoff_bound` assumes 1.
+  TORCH_ARG(double, bias_share) = 1;
   TORCH_ARG(Init, init) = Init::kZeros;
   /// For a random start. By default it is drawn from LibTorch's global generator.
   TORCH_ARG(std::optional<uint64_t>, init_seed);

@@ -11,6 +11,7 @@ from ._operators import ops
 Stop = Literal["converged", "epoch_limit", "schedule_end", "work_limit"]
 Variant = Literal["plain", "averaged", "pocket"]
 Solver = Literal["exact", "sgd"]
+_STOPS = get_args(Stop)  # in the order of the C++ enum
 
 
 @dataclass(frozen=True)
@@ -86,25 +87,18 @@ class _Linear(nn.Module):
         One output takes labels ±1, 0/1 or bool; K outputs take class indices or [..., K] of ±1.
         The default limit is 10⁶ / rows epochs, kept between 10 and 1,000.
         """
-        operator, *settings = self._fit_call()
-        mistakes, stop = self._train(
-            operator, x, y, *settings, max_epochs, seed, shuffle, row_weights
-        )
-        return History(get_args(Stop)[int(stop)], mistakes.tolist())
+        mistakes, stop = self._fit(x, y, (max_epochs, seed, shuffle, row_weights))
+        return History(_STOPS[stop.item()], mistakes.tolist())
 
     def extra_repr(self) -> str:
         return f"in_features={self.in_features}, out_features={self.out_features}"
 
-    def _fit_call(self) -> tuple[Any, ...]:
-        """The operator, then the settings that it takes between the data and the fit options."""
+    def _fit(self, x: Tensor, y: Tensor, options: tuple[Any, ...]) -> Any:
+        """Calls the operator, which returns each epoch's mistakes and why it stopped."""
         raise NotImplementedError
 
-    def _state(self) -> list[Tensor]:
-        return [self.weight, self.bias, *self.buffers()]
-
-    def _train(self, operator: Any, *arguments: Any) -> Any:
-        with torch.no_grad():
-            return operator(self._state(), *arguments)
+    def _state(self) -> list[Any]:
+        return [*self._parameters.values(), *self._buffers.values()]
 
 
 class Perceptron(_Linear):
@@ -118,26 +112,31 @@ class Perceptron(_Linear):
         lr: float = 0.5,
         variant: Variant = "plain",
         required_margin: float = 0.0,
+        bias_share: float = 1.0,
     ) -> None:
         _check_choice("variant", variant, Variant)
         super().__init__(in_features, out_features, keeps_running=variant != "plain")
         self.lr = lr
         self.variant = variant
         self.required_margin = required_margin
+        self.bias_share = bias_share
 
     def apply_error(self, x: Tensor, error: Tensor) -> None:
         """W += lr·mean(e·x), b += lr·mean(e)."""
-        self._train(ops.apply_error, x, error, self.variant, self.lr)
+        ops.apply_error(self._state(), x, error, self.variant, self.lr, self.bias_share)
 
     def update(self, x: Tensor, y: Tensor) -> int:
         """One step on a batch with the perceptron's error. Returns the number of mistakes."""
-        return int(self._train(ops.update, x, y, self.variant, self.lr, self.required_margin))
+        return int(ops.update(self._state(), x, y, *self._rule(), self.bias_share))
 
     def extra_repr(self) -> str:
         return f"{super().extra_repr()}, lr={self.lr}, variant={self.variant}"
 
-    def _fit_call(self) -> tuple[Any, ...]:
-        return ops.fit_perceptron, self.variant, self.lr, self.required_margin
+    def _rule(self) -> tuple[str, float, float]:
+        return self.variant, self.lr, self.required_margin
+
+    def _fit(self, x: Tensor, y: Tensor, options: tuple[Any, ...]) -> Any:
+        return ops.fit_perceptron(self._state(), x, y, *self._rule(), *options, self.bias_share)
 
 
 class _Baseline(_Linear):
@@ -163,6 +162,9 @@ class _Baseline(_Linear):
     def extra_repr(self) -> str:
         return f"{super().extra_repr()}, C={self.C}, solver={self.solver}"
 
+    def _settings(self) -> tuple[bool, float, float, float | None]:
+        return self.solver == "exact", self.C, self.tolerance, self.lr
+
 
 class LogisticRegression(_Baseline):
     """The loss is log(1 + exp(−y·score))."""
@@ -171,15 +173,15 @@ class LogisticRegression(_Baseline):
         """[..., classes], adding up to 1. One output gives two classes."""
         return cast(Tensor, ops.probabilities(self.decision_function(x)))
 
-    def _fit_call(self) -> tuple[Any, ...]:
-        return ops.fit_logistic, self.solver == "exact", self.C, self.tolerance, self.lr
+    def _fit(self, x: Tensor, y: Tensor, options: tuple[Any, ...]) -> Any:
+        return ops.fit_logistic(self._state(), x, y, *self._settings(), *options)
 
 
 class LinearSVM(_Baseline):
     """The loss is max(0, 1 − y·score). With C=math.inf, it finds the maximum margin."""
 
-    def _fit_call(self) -> tuple[Any, ...]:
-        return ops.fit_svm, self.solver == "exact", self.C, self.tolerance, self.lr
+    def _fit(self, x: Tensor, y: Tensor, options: tuple[Any, ...]) -> Any:
+        return ops.fit_svm(self._state(), x, y, *self._settings(), *options)
 
 
 class Sign(nn.Module):

@@ -88,6 +88,11 @@ void add_train_options(CLI::App& command, TrainOptions& options) {
       command.add_option("-C", options.C, "The weight of the baselines' loss (default: 1)")
           ->check(positive_number())
           ->option_text("X");
+  command
+      .add_option("--tolerance", options.tolerance,
+                  "The duality gap at which exact solvers stop (default: 1e-6)")
+      ->check(positive_number())
+      ->option_text("X");
   command.add_flag("--tune", options.tune, "Choose C by cross-validation inside the training rows")
       ->excludes(cost)
       ->option_text(" ");

@@ -3,8 +3,11 @@
 #include <cmath>
 
 #include "nn/batch.h"
-#include "nn/epochs.h"
+#include "nn/linear_training.h"
+#include "nn/registration.h"
+#include "nn/row_subsets.h"
 #include "perceptron/solvers.h"
+#include "solvers/checks.h"
 
 namespace perceptron {
 namespace {
@@ -46,12 +49,13 @@ History Baseline::fit(const at::Tensor& x, const at::Tensor& y, const FitOptions
     const double length = detail::mean_squared_length(batch.rows, who);
     const double bias_share = std::clamp(length / 10, 0.01, 1.0);
     // Divided by C·rows, the objective is the mean over the rows of decay·½‖w‖² + loss.
-    return detail::run_epochs({weight, bias, weight, bias, counters}, batch,
-                              {.loss = logistic_ ? kernels::Loss::kLogistic : kernels::Loss::kHinge,
-                               .rate = options.lr().value_or(1 / (length + bias_share)),
-                               .decay = 1 / (C * static_cast<double>(batch.size())),
-                               .bias_share = bias_share},
-                              fit, who);
+    return detail::train_linear(
+        {weight, bias, weight, bias, counters}, batch,
+        {.loss = logistic_ ? kernels::Loss::kLogistic : kernels::Loss::kHinge,
+         .rate = options.lr().value_or(1 / (length + bias_share)),
+         .decay = 1 / (C * static_cast<double>(batch.size())),
+         .bias_share = bias_share},
+        fit, who);
   }
 
   const auto settings =

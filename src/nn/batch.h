@@ -1,13 +1,10 @@
 #pragma once
 
-#include <torch/nn/module.h>
+#include <ATen/core/Tensor.h>
 
 #include <string_view>
 
-#include "perceptron/classifier.h"
-#include "solvers/input.h"
-
-// What the modules share behind their public headers.
+// Callers' tensors, checked and shaped as the modules want them.
 namespace perceptron::detail {
 
 /// Checks `x` against weights of shape [..., features], and returns it as a [rows, features]
@@ -32,28 +29,5 @@ struct Batch {
   at::Tensor rows;   // [size, features]
   at::Tensor signs;  // int8 [size, outputs], on the CPU
 };
-
-/// rows·Wᵀ + b. A NaN or an infinity in the rows shows in the scores, and throws.
-at::Tensor linear_scores(const at::Tensor& rows, const at::Tensor& weight, const at::Tensor& bias,
-                         std::string_view who);
-
-/// About `most` of the rows, evenly spread.
-at::Tensor sample_rows(const at::Tensor& rows, int64_t most);
-
-/// The mean ‖x‖², from a sample.
-double mean_squared_length(const at::Tensor& rows, std::string_view who);
-
-/// Applies `map` to `size` rows at a time, which bounds its memory, and joins the results.
-at::Tensor in_blocks(const at::Tensor& rows, int64_t size,
-                     const std::function<at::Tensor(const at::Tensor&)>& map);
-
-/// Registers zero weights that autograd leaves alone.
-void register_weights(torch::nn::Module& module, LinearClassifier& model, int64_t in_features,
-                      int64_t out_features, std::string_view who);
-
-at::Tensor register_counters(torch::nn::Module& module);
-
-constexpr int64_t kSteps = 0;  // the entries of `counters`
-constexpr int64_t kEpochs = 1;
 
 }  // namespace perceptron::detail

@@ -4,7 +4,9 @@
 #include <numeric>
 
 #include "nn/batch.h"
+#include "nn/scores.h"
 #include "perceptron/sign.h"
+#include "solvers/labels.h"
 
 namespace perceptron {
 
@@ -38,9 +40,7 @@ at::Tensor probabilities_from_scores(const at::Tensor& scores) {
 }
 
 at::Tensor LinearClassifier::decision_function(const at::Tensor& x) const {
-  constexpr std::string_view kWho = "decision_function";
-  const at::Tensor rows = detail::as_rows(x, weight, kWho);
-  return detail::with_batch_shape(detail::linear_scores(rows, weight, bias, kWho), x);
+  return detail::shaped_scores(x, weight, bias);
 }
 
 Assessment LinearClassifier::assess(const at::Tensor& x, const at::Tensor& y,

@@ -1,31 +1,46 @@
 #pragma once
 
-#include "kernels/pass.h"
-#include "nn/batch.h"
-#include "perceptron/perceptron_layer.h"
+#include <vector>
+
+#include "perceptron/fit.h"
 
 namespace perceptron::detail {
 
-/// The tensors of a linear module that training writes to.
-struct LinearState {
-  at::Tensor weight, bias;                  // what predicts
-  at::Tensor running_weight, running_bias;  // what learns; the same two in the plain variant
-  at::Tensor counters;
-};
+/// The bookkeeping of one `fit`: the limit, each epoch's row order, the History and the progress.
+class Epochs {
+ public:
+  /// Goes on from a module's `counters`. `at_limit` is why it stops, unless it converges.
+  Epochs(const FitOptions& options, int64_t rows, const at::Tensor& counters, Stop at_limit);
 
-/// See kernels::Pass for what the numbers mean.
-struct StepRule {
-  kernels::Loss loss = kernels::Loss::kPerceptron;
-  Variant variant = Variant::kPlain;
-  double rate = 1;
-  double threshold = 0;
-  double decay = 0;
-  double bias_share = 1;
-};
+  bool more() const { return left() > 0 && !history.converged(); }
+  int64_t left() const { return limit_ - history.epochs(); }
 
-/// Runs the row-by-row kernel, epoch after epoch, on the CPU and on a copy of the state. The state
-/// itself, on whichever device, is written only once all has gone well.
-History run_epochs(const LinearState& state, const Batch& batch, const StepRule& rule,
-                   const FitOptions& options, std::string_view who);
+  /// The rows seen before the present epoch, in this `fit` and all earlier ones.
+  int64_t steps() const { return steps_before_ + history.epochs() * rows_; }
+
+  /// The share of this `fit`'s limit that so many rows take, and that the finished epochs took.
+  double share_of(int64_t rows) const;
+  double share_done() const { return share_of(history.epochs() * rows_); }
+
+  /// Fills `order` with the shuffled rows of the present epoch, or of one `ahead` of it.
+  void shuffle(std::vector<int32_t>& order, int64_t ahead = 0) const;
+
+  /// The present epoch's rows as an int64 tensor, which is 0, 1, 2, ... without shuffling.
+  at::Tensor order() const;
+
+  void finish_one(int64_t mistakes, bool converged);
+
+  /// Writes the steps, with any `extra` ones, and the epochs to a module's `counters`.
+  void count_into(const at::Tensor& counters, int64_t extra = 0) const;
+
+  History history;
+
+ private:
+  const FitOptions& options_;
+  int64_t rows_;
+  int64_t limit_;
+  int64_t steps_before_ = 0;
+  int64_t epochs_before_ = 0;
+};
 
 }  // namespace perceptron::detail

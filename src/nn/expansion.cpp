@@ -2,7 +2,7 @@
 
 #include <ATen/ATen.h>
 
-#include "nn/batch.h"
+#include "nn/row_subsets.h"
 #include "perceptron/sparse.h"
 
 namespace perceptron::detail {
@@ -47,9 +47,9 @@ void Expansion::append(const at::Tensor& prepared_rows, const at::Tensor& weight
   size_ = size;
 }
 
-at::Tensor Expansion::at_block(const at::Tensor& prepared_rows) const {
+at::Tensor Expansion::at_block(const at::Tensor& prepared_rows, int64_t from) const {
   at::Tensor sum = weights_.new_zeros({prepared_rows.size(0), weights_.size(1)});
-  for (int64_t first = 0; first < size_; first += tile(rows_)) {
+  for (int64_t first = from; first < size_; first += tile(rows_)) {
     const auto part = [&](const at::Tensor& all) {
       return all.slice(0, first, std::min(size_, first + tile(rows_)));
     };

@@ -30,8 +30,9 @@ class Expansion {
   void clear() { size_ = 0; }
   void append(const at::Tensor& prepared_rows, const at::Tensor& weights);
 
-  /// [rows, weight columns], for a block of prepared rows. It must not be empty.
-  at::Tensor at_block(const at::Tensor& prepared_rows) const;
+  /// [rows, weight columns], for a block of prepared rows, by the terms `from` that one on. It must
+  /// not be empty.
+  at::Tensor at_block(const at::Tensor& prepared_rows, int64_t from = 0) const;
 
   /// The same for any number of rows as they come, a block at a time.
   at::Tensor at_rows(const at::Tensor& rows) const;

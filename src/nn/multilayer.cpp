@@ -5,9 +5,13 @@
 #include <cmath>
 
 #include "nn/batch.h"
-#include "nn/row_order.h"
+#include "nn/epochs.h"
+#include "nn/registration.h"
+#include "nn/row_subsets.h"
 #include "perceptron/sign.h"
 #include "perceptron/sparse.h"
+#include "solvers/checks.h"
+#include "solvers/labels.h"
 #include "support/random.h"
 
 namespace perceptron {
@@ -65,24 +69,21 @@ at::Tensor MultilayerPerceptronImpl::step(const at::Tensor& rows, const at::Tens
 History MultilayerPerceptronImpl::run_epochs(const at::Tensor& rows, const at::Tensor& targets,
                                              const FitOptions& fit) {
   const int64_t count = rows.size(0);
-  const int64_t limit = fit.epoch_limit(count);
+  detail::Epochs epochs(fit, count, counters, Stop::kScheduleEnd);
   const double input_step =
       1 / (detail::mean_squared_length(rows, "MultilayerPerceptron::fit") + 1);
-  if (counters[detail::kSteps].item<int64_t>() == 0) {
+  if (epochs.steps() == 0) {
     const double scale = std::sqrt(input_step * static_cast<double>(options.in_features() + 1));
     for (const at::Tensor& tensor : layers[0]->parameters()) tensor.mul_(scale);
   }
 
   const std::vector<double> rates = first_rates(options, input_step);
-  History history{.stop = Stop::kScheduleEnd};
-  while (history.epochs() < limit && !history.converged()) {
-    const at::Tensor order =
-        detail::row_order(count, fit, counters[detail::kEpochs].item<int64_t>());
+  while (epochs.more()) {
+    const at::Tensor order = epochs.order();
     at::Tensor mistakes = counters.new_zeros({});
     for (int64_t first = 0; first < count; first += options.batch_size()) {
       const at::Tensor batch = order.slice(0, first, first + options.batch_size());
-      const double done = static_cast<double>(history.epochs() * count + first) /
-                          static_cast<double>(limit) / static_cast<double>(count);
+      const double done = epochs.share_done() + epochs.share_of(first);
       // A short last batch takes a short step, so that its rows count no more than the others.
       const double share = static_cast<double>(batch.numel()) /
                            static_cast<double>(std::min(count, options.batch_size()));
@@ -91,12 +92,11 @@ History MultilayerPerceptronImpl::run_epochs(const at::Tensor& rows, const at::T
       mistakes +=
           step(select_rows(rows, batch).to_dense(), select_rows(targets, batch)).count_nonzero();
     }
-    counters.add_(at::tensor({count, int64_t{1}}).to(counters.device()));
-    history.mistakes.push_back(mistakes.item<int64_t>());
-    if (history.mistakes.back() == 0) history.stop = Stop::kConverged;
-    if (fit.progress()) fit.progress()(history.epochs(), limit);
+    const auto total = mistakes.item<int64_t>();
+    epochs.finish_one(total, /*converged=*/total == 0);
   }
-  return history;
+  epochs.count_into(counters);
+  return epochs.history;
 }
 
 History MultilayerPerceptronImpl::fit(const at::Tensor& x, const at::Tensor& y,

@@ -6,11 +6,12 @@
 
 #include <map>
 
-#include "nn/batch.h"
+#include "nn/scores.h"
 #include "perceptron/baselines.h"
 #include "perceptron/perceptron_layer.h"
 #include "perceptron/sign.h"
 #include "perceptron/version.h"
+#include "solvers/checks.h"
 
 namespace perceptron {
 namespace {
@@ -22,8 +23,8 @@ Holder module_over(at::TensorList state, const Configure& configure) {
   TORCH_CHECK_VALUE(!state.empty() && state[0].dim() == 2,
                     "The state must begin with the weight matrix.");
   Holder module(configure(Options(state[0].size(1), state[0].size(0))));
-  std::vector<at::Tensor> own = module->parameters();
-  for (const at::Tensor& buffer : module->buffers()) own.push_back(buffer);
+  std::vector<at::Tensor> own = module->parameters(/*recurse=*/false);
+  for (const at::Tensor& buffer : module->buffers(/*recurse=*/false)) own.push_back(buffer);
   TORCH_CHECK_VALUE(own.size() == state.size(), "The state must have ", own.size(),
                     " tensors, but has ", state.size(), ".");
   for (size_t i = 0; i < own.size(); ++i) {
@@ -37,13 +38,16 @@ Holder module_over(at::TensorList state, const Configure& configure) {
 }
 
 Perceptron perceptron_over(at::TensorList state, std::string_view variant, double lr,
-                           double required_margin) {
+                           double required_margin, double bias_share) {
   static const std::map<std::string_view, Variant> kVariants{
       {"plain", Variant::kPlain}, {"averaged", Variant::kAveraged}, {"pocket", Variant::kPocket}};
   TORCH_CHECK_VALUE(kVariants.contains(variant), "Perceptron: there is no variant '", variant,
                     "'.");
   return module_over<Perceptron, PerceptronOptions>(state, [&](PerceptronOptions options) {
-    return options.variant(kVariants.at(variant)).lr(lr).required_margin(required_margin);
+    return options.variant(kVariants.at(variant))
+        .lr(lr)
+        .required_margin(required_margin)
+        .bias_share(bias_share);
   });
 }
 
@@ -63,9 +67,9 @@ Summary fit_and_summarize(Classifier& model, const at::Tensor& x, const at::Tens
 Summary fit_perceptron(at::TensorList state, const at::Tensor& x, const at::Tensor& y,
                        std::string_view variant, double lr, double required_margin,
                        std::optional<int64_t> max_epochs, int64_t seed, bool shuffle,
-                       const std::optional<at::Tensor>& row_weights) {
-  return fit_and_summarize(*perceptron_over(state, variant, lr, required_margin), x, y, max_epochs,
-                           seed, shuffle, row_weights);
+                       const std::optional<at::Tensor>& row_weights, double bias_share) {
+  return fit_and_summarize(*perceptron_over(state, variant, lr, required_margin, bias_share), x, y,
+                           max_epochs, seed, shuffle, row_weights);
 }
 
 template <class Holder>
@@ -80,37 +84,35 @@ Summary fit_baseline(at::TensorList state, const at::Tensor& x, const at::Tensor
 }
 
 at::Tensor update(at::TensorList state, const at::Tensor& x, const at::Tensor& y,
-                  std::string_view variant, double lr, double required_margin) {
-  return at::scalar_tensor(perceptron_over(state, variant, lr, required_margin)->update(x, y),
-                           at::kLong);
+                  std::string_view variant, double lr, double required_margin, double bias_share) {
+  return at::scalar_tensor(
+      perceptron_over(state, variant, lr, required_margin, bias_share)->update(x, y), at::kLong);
 }
 
 void apply_error(at::TensorList state, const at::Tensor& x, const at::Tensor& error,
-                 std::string_view variant, double lr) {
-  perceptron_over(state, variant, lr, 0)->apply_error(x, error);
-}
-
-at::Tensor scores(const at::Tensor& x, const at::Tensor& weight, const at::Tensor& bias) {
-  const at::Tensor rows = detail::as_rows(x, weight, "decision_function");
-  return detail::with_batch_shape(detail::linear_scores(rows, weight, bias, "decision_function"),
-                                  x);
+                 std::string_view variant, double lr, double bias_share) {
+  perceptron_over(state, variant, lr, 0, bias_share)->apply_error(x, error);
 }
 
 }  // namespace
 
 #define PERCEPTRON_DATA "(Tensor(a!)[] state, Tensor x, Tensor y, "
-#define PERCEPTRON_FIT \
-  "int? max_epochs, int seed, bool shuffle, Tensor? row_weights) -> (Tensor, Tensor)"
+#define PERCEPTRON_FIT "int? max_epochs, int seed, bool shuffle, Tensor? row_weights"
+#define PERCEPTRON_BASELINE                                                          \
+  PERCEPTRON_DATA "bool exact, float C, float tolerance, float? lr, " PERCEPTRON_FIT \
+                  ") -> (Tensor, Tensor)"
 
 TORCH_LIBRARY(perceptron, m) {
   m.def("fit_perceptron" PERCEPTRON_DATA
-        "str variant, float lr, float required_margin, " PERCEPTRON_FIT);
-  m.def("fit_logistic" PERCEPTRON_DATA
-        "bool exact, float C, float tolerance, float? lr, " PERCEPTRON_FIT);
-  m.def("fit_svm" PERCEPTRON_DATA
-        "bool exact, float C, float tolerance, float? lr, " PERCEPTRON_FIT);
-  m.def("update" PERCEPTRON_DATA "str variant, float lr, float required_margin) -> Tensor");
-  m.def("apply_error(Tensor(a!)[] state, Tensor x, Tensor error, str variant, float lr) -> ()");
+        "str variant, float lr, float required_margin, " PERCEPTRON_FIT
+        ", float bias_share=1) -> (Tensor, Tensor)");
+  m.def("fit_logistic" PERCEPTRON_BASELINE);
+  m.def("fit_svm" PERCEPTRON_BASELINE);
+  m.def("update" PERCEPTRON_DATA
+        "str variant, float lr, float required_margin, float bias_share=1) -> Tensor");
+  m.def(
+      "apply_error(Tensor(a!)[] state, Tensor x, Tensor error, str variant, float lr, float "
+      "bias_share=1) -> ()");
   m.def("scores(Tensor x, Tensor weight, Tensor bias) -> Tensor");
   // These are plain tensor code, which autograd and torch.compile see through.
   m.def("sign(Tensor x, bool straight_through) -> Tensor", &perceptron::sign);
@@ -127,7 +129,14 @@ TORCH_LIBRARY_IMPL(perceptron, CompositeExplicitAutograd, m) {
   m.impl("fit_svm", &fit_baseline<LinearSVM>);
   m.impl("update", &update);
   m.impl("apply_error", &apply_error);
-  m.impl("scores", &scores);
+  m.impl("scores", &detail::shaped_scores);
+}
+
+// Training builds no graph, whatever its input requires.
+TORCH_LIBRARY_IMPL(perceptron, Autograd, m) {
+  for (const char* name : {"fit_perceptron", "fit_logistic", "fit_svm", "update", "apply_error"}) {
+    m.impl(name, torch::CppFunction::makeFallthrough());
+  }
 }
 
 }  // namespace perceptron

@@ -7,8 +7,11 @@
 #include <numbers>
 
 #include "nn/batch.h"
-#include "nn/epochs.h"
+#include "nn/linear_training.h"
+#include "nn/registration.h"
+#include "nn/scores.h"
 #include "perceptron/sparse.h"
+#include "solvers/checks.h"
 
 namespace perceptron {
 
@@ -35,7 +38,7 @@ void PerceptronImpl::apply_error(const at::Tensor& x, const at::Tensor& error) {
 
   const double step = options.lr() / static_cast<double>(rows.size(0));
   running_weight.addmm_(e.t(), rows.to_dense(), /*beta=*/1, /*alpha=*/step);
-  running_bias.add_(e.sum(0), step);
+  running_bias.add_(e.sum(0), step * options.bias_share());
 
   const at::Tensor steps = counters[detail::kSteps].add_(1);
   if (options.variant() == Variant::kPlain) return;
@@ -48,12 +51,13 @@ void PerceptronImpl::apply_error(const at::Tensor& x, const at::Tensor& error) {
 History PerceptronImpl::fit(const at::Tensor& x, const at::Tensor& y, const FitOptions& fit) {
   const detail::Batch batch(x, y, weight, options.out_features(), "Perceptron::fit");
   adopt_start();
-  return detail::run_epochs({weight, bias, running_weight, running_bias, counters}, batch,
-                            {.loss = kernels::Loss::kPerceptron,
-                             .variant = options.variant(),
-                             .rate = 2 * options.lr(),
-                             .threshold = options.required_margin()},
-                            fit, "Perceptron::fit");
+  return detail::train_linear({weight, bias, running_weight, running_bias, counters}, batch,
+                              {.loss = kernels::Loss::kPerceptron,
+                               .variant = options.variant(),
+                               .rate = 2 * options.lr(),
+                               .threshold = options.required_margin(),
+                               .bias_share = options.bias_share()},
+                              fit, "Perceptron::fit");
 }
 
 at::Tensor PerceptronImpl::losses(const at::Tensor& signed_scores) const {
@@ -66,6 +70,7 @@ PerceptronImpl::PerceptronImpl(const PerceptronOptions& options_) : options(opti
 
 void PerceptronImpl::reset() {
   detail::check_positive(options.lr(), "lr", "Perceptron");
+  detail::check_positive(options.bias_share(), "bias_share", "Perceptron");
   TORCH_CHECK_VALUE(options.required_margin() >= 0 && std::isfinite(options.required_margin()),
                     "Perceptron: required_margin must be finite and not negative, but got ",
                     options.required_margin(), ".");
@@ -105,6 +110,7 @@ void PerceptronImpl::pretty_print(std::ostream& stream) const {
          << ", out_features=" << options.out_features() << ", lr=" << options.lr()
          << ", variant=" << kVariants.at(static_cast<size_t>(options.variant()));
   if (options.required_margin() > 0) stream << ", required_margin=" << options.required_margin();
+  if (options.bias_share() != 1) stream << ", bias_share=" << options.bias_share();
   stream << ")";
 }
 

@@ -1,6 +1,6 @@
 #include "perceptron/sign.h"
 
-#include "solvers/input.h"
+#include "solvers/checks.h"
 
 namespace perceptron {
 

@@ -2,7 +2,7 @@
 
 #include <ATen/ATen.h>
 
-#include "solvers/input.h"
+#include "solvers/rows_view.h"
 
 namespace perceptron {
 

@@ -4,6 +4,8 @@
 
 #include "kernels/columns.h"
 #include "nn/batch.h"
+#include "solvers/checks.h"
+#include "solvers/rows_view.h"
 
 namespace perceptron {
 

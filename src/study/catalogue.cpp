@@ -27,12 +27,13 @@ Made make_perceptron(int64_t features, int64_t outputs, const TrainOptions& sett
 
 template <class Module, Solver kSolver>
 Made make_baseline(int64_t features, int64_t outputs, const TrainOptions& settings) {
-  return Module(BaselineOptions(features, outputs).C(settings.C).solver(kSolver).lr(settings.lr))
-      .ptr();
+  auto options = BaselineOptions(features, outputs).C(settings.C).solver(kSolver).lr(settings.lr);
+  return Module(options.tolerance(settings.tolerance.value_or(options.tolerance()))).ptr();
 }
 
-Made make_max_margin(int64_t features, int64_t outputs, const TrainOptions& /*settings*/) {
-  return LinearSVM(LinearSVMOptions(features, outputs).C(INFINITY)).ptr();
+Made make_max_margin(int64_t features, int64_t outputs, const TrainOptions& settings) {
+  return make_baseline<LinearSVM, Solver::kExact>(features, outputs,
+                                                  {.C = INFINITY, .tolerance = settings.tolerance});
 }
 
 Made make_kernel(int64_t features, int64_t outputs, const TrainOptions& settings) {

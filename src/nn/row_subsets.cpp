@@ -1,0 +1,37 @@
+#include "nn/row_subsets.h"
+
+#include <ATen/ATen.h>
+
+#include "perceptron/sparse.h"
+#include "solvers/checks.h"
+#include "solvers/rows_view.h"
+
+namespace perceptron::detail {
+
+at::Tensor sample_rows(const at::Tensor& rows, int64_t most) {
+  const int64_t every = (1 + rows.size(0) / most) | 1;  // odd, in case two classes alternate
+  return is_sparse(rows) ? select_rows(rows, at::arange(0, rows.size(0), every))
+                         : rows.slice(0, 0, rows.size(0), every);
+}
+
+double mean_squared_length(const at::Tensor& rows, std::string_view who) {
+  const at::Tensor mean = squared_lengths(sample_rows(rows, 1024)).mean();
+  check_finite(mean, rows, who);
+  return mean.item<double>();
+}
+
+at::Tensor in_blocks(const at::Tensor& rows, int64_t size,
+                     const std::function<at::Tensor(const at::Tensor&)>& map) {
+  if (rows.size(0) <= size) return map(rows);
+  at::Tensor all;  // Made once: small results between the large temporaries would pin the heap.
+  for (int64_t first = 0; first < rows.size(0); first += size) {
+    const int64_t last = std::min(rows.size(0), first + size);
+    const at::Tensor result = map(is_sparse(rows) ? select_rows(rows, at::arange(first, last))
+                                                  : rows.slice(0, first, last));
+    if (first == 0) all = result.new_empty({rows.size(0), result.size(1)});
+    all.slice(0, first, last) = result;
+  }
+  return all;
+}
+
+}  // namespace perceptron::detail

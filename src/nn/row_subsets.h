@@ -1,0 +1,20 @@
+#pragma once
+
+#include <ATen/core/Tensor.h>
+
+#include <functional>
+#include <string_view>
+
+namespace perceptron::detail {
+
+/// About `most` of the rows, evenly spread.
+at::Tensor sample_rows(const at::Tensor& rows, int64_t most);
+
+/// The mean ‖x‖², from a sample.
+double mean_squared_length(const at::Tensor& rows, std::string_view who);
+
+/// Applies `map` to `size` rows at a time, which bounds its memory, and joins the results.
+at::Tensor in_blocks(const at::Tensor& rows, int64_t size,
+                     const std::function<at::Tensor(const at::Tensor&)>& map);
+
+}  // namespace perceptron::detail

@@ -1,0 +1,101 @@
+#include "solvers/problems.h"
+
+#include <ATen/TensorOperators.h>
+#include <ATen/ops/empty.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "solvers/checks.h"
+#include "solvers/labels.h"
+
+namespace perceptron::solvers {
+namespace {
+
+/// Whether a column of dense rows lies so far from the origin, next to its spread, that the solvers
+/// would lose digits there. With a free bias, moving the origin changes nothing else.
+template <class T>
+bool is_distant(const kernels::Rows<T>& rows) {
+  if (rows.sparse()) return false;
+  for (int64_t j = 0; j < rows.features; ++j) {
+    const double size = std::abs(rows.values[j]);
+    double spread = 0;
+    for (int64_t i = 0; i < rows.count && 10 * spread < size; i += 1 + rows.count / 64) {
+      spread =
+          std::max<double>(spread, std::abs(rows.values[i * rows.features + j] - rows.values[j]));
+    }
+    if (size > 10 * (spread > 0 ? spread : 10)) return true;
+  }
+  return false;
+}
+
+at::Tensor checked_matrix(const at::Tensor& x, std::string_view who) {
+  TORCH_CHECK_VALUE(x.defined() && x.dim() == 2 && x.numel() > 0, who,
+                    ": the input must be a non-empty [rows, features] matrix.");
+  return x;
+}
+
+}  // namespace
+
+Problems::Problems(const at::Tensor& x, const at::Tensor& y, const SolverOptions& options,
+                   std::string_view who)
+    : view_(checked_matrix(x, who), who),
+      row_weights_(detail::to_row_weights(options.row_weights(), x.size(0), at::kDouble, who)) {
+  if (std::visit([](const auto& rows) { return is_distant(rows); }, view_.rows())) {
+    const at::Tensor plain = x.detach().cpu();
+    center_ = plain.slice(0, 0, x.size(0), 1 + x.size(0) / 64).to(at::kDouble).mean(0);
+    view_ = detail::RowsView(plain - center_, who);
+  }
+  detail::check_positive(options.tolerance(), "tolerance", who);
+  const int64_t rows = x.size(0);
+  const double top = y.defined() && y.dim() == 1 && y.numel() > 0 ? y.max().item<double>() : 1;
+  const int64_t classes = top >= 2 && top < static_cast<double>(rows) ? std::llround(top) + 1 : 1;
+  signs_ = detail::to_signs(y, {rows}, y.defined() && y.dim() == 2 ? y.size(1) : classes, who);
+
+  shared_.rows = view_.rows();
+  shared_.features = x.size(1);
+  const int64_t stored = std::visit([](const auto& r) { return r.stored(); }, shared_.rows);
+  shared_.row_length = static_cast<double>(stored) / static_cast<double>(rows) + 1;
+  shared_.tolerance = options.tolerance();
+  shared_.work_left = options.work_limit();
+  shared_.signs.rows.resize(rows);
+  std::iota(shared_.signs.rows.begin(), shared_.signs.rows.end(), 0);
+  shared_.signs.coefficients.assign(rows, 1 / static_cast<double>(rows));
+  shared_.mean_squares = shared_.zero_line();
+  kernels::sum_squares(shared_.rows, shared_.signs, shared_.mean_squares);
+  if (!std::isfinite(shared_.mean_square_length())) detail::fail_not_finite(x, who);
+}
+
+Problem Problems::problem(int64_t output, double C) const {
+  Problem problem = shared_;
+  const int8_t* signs = signs_.const_data_ptr<int8_t>() + output;
+  const double* weights = row_weights_.defined() ? row_weights_.const_data_ptr<double>() : nullptr;
+  const int64_t stride = outputs();
+  problem.cost.resize(kernels::padded(problem.count()));
+  for (int64_t i = 0; i < problem.count(); ++i) {
+    problem.signs.coefficients[i] = signs[i * stride];
+    problem.cost[i] = weights != nullptr ? C * weights[i] : C;
+  }
+  return problem;
+}
+
+Solution Problems::solution(std::vector<Certified>& answers) const {
+  const int64_t features = shared_.features;
+  Solution result{.weight = at::empty({outputs(), features}, at::kDouble),
+                  .bias = at::empty({outputs()}, at::kDouble),
+                  .converged = true};
+  for (int64_t k = 0; k < outputs(); ++k) {
+    Certified& answer = answers[k];
+    answer.line.resize(features + 1);  // It is empty where the work ran out at once.
+    std::copy_n(answer.line.begin(), features, result.weight.data_ptr<double>() + k * features);
+    result.bias.data_ptr<double>()[k] = answer.line[features];
+    result.objective += answer.objective;
+    result.gap += std::max(0.0, answer.objective - answer.lower_bound);
+    result.converged = result.converged && answer.within(shared_.tolerance);
+  }
+  if (center_.defined()) result.bias -= result.weight.mv(center_);
+  return result;
+}
+
+}  // namespace perceptron::solvers
