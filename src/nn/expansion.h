@@ -2,6 +2,8 @@
 
 #include <ATen/core/Tensor.h>
 
+#include <functional>
+
 #include "perceptron/kernel.h"
 
 namespace perceptron::detail {
@@ -14,11 +16,11 @@ struct KernelFunction {
   /// far from the origin, so rows are measured from here.
   at::Tensor origin;
 
-  /// Rows as `between` takes them: dense, and moved to that origin.
+  /// Rows as `from` takes them: dense [x, 1, ‖x‖²], with x measured from that origin.
   at::Tensor prepare(const at::Tensor& rows) const;
 
-  /// [a's rows, b's rows] of k(a, b). `b_lengths` holds b's ‖·‖².
-  at::Tensor between(const at::Tensor& a, const at::Tensor& b, const at::Tensor& b_lengths) const;
+  /// For prepared rows `a`, a function from prepared rows b to the [a's rows, b's rows] of k(a, b).
+  std::function<at::Tensor(const at::Tensor&)> from(const at::Tensor& a) const;
 };
 
 /// The function Σ weight · k(row, ·), to which rows can be added in amortized constant time.
@@ -30,16 +32,16 @@ class Expansion {
   void clear() { size_ = 0; }
   void append(const at::Tensor& prepared_rows, const at::Tensor& weights);
 
-  /// [rows, weight columns], for a block of prepared rows, by the terms `from` that one on. It must
+  /// [rows, weight columns], for a block of prepared rows, by the terms from `start` on. It must
   /// not be empty.
-  at::Tensor at_block(const at::Tensor& prepared_rows, int64_t from = 0) const;
+  at::Tensor at_block(const at::Tensor& prepared_rows, int64_t start = 0) const;
 
   /// The same for any number of rows as they come, a block at a time.
   at::Tensor at_rows(const at::Tensor& rows) const;
 
  private:
   KernelFunction kernel_;
-  at::Tensor rows_, lengths_, weights_;  // with room to spare
+  at::Tensor rows_, weights_;  // with room to spare
   int64_t size_ = 0;
 };
 
