@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "support/lowercase.h"
+
 namespace perceptron::data {
 namespace {
 
@@ -36,7 +38,7 @@ bool share_a_unit(const std::vector<formats::Word>& words, char decimal) {
 
 /// id, ID, row_id, PassengerId, "Unnamed: 0" and the like.
 bool is_id_name(const std::string& name) {
-  const std::string lower = formats::lowercase(name);
+  const std::string lower = lowercase(name);
   for (const char* ending : {"_id", " id", ".id", "-id"}) {
     if (lower.ends_with(ending)) return true;
   }

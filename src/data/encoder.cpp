@@ -5,15 +5,12 @@
 #include <algorithm>
 #include <cmath>
 
+#include "data/readers.h"
 #include "perceptron/sparse.h"
 #include "perceptron/standardize.h"
 
 namespace perceptron {
 namespace {
-
-bool has_missing(const Dataset& data) {
-  return data.schema.format == Format::kTable && std::isnan(data.x.sum().item<double>());
-}
 
 /// A text column that is empty in the training rows keeps one feature, which is always zero.
 int64_t features_of(const Column& column) {
@@ -130,7 +127,7 @@ Encoder Encoder::fit(const Dataset& train, std::optional<Scaling> scaling) {
   at::Tensor x = train.x;
   if (table) {
     encoder.fill = observed_means(x);
-    if (has_missing(train)) x = at::where(x.isnan(), encoder.fill, x);
+    if (data::has_missing(train)) x = at::where(x.isnan(), encoder.fill, x);
   }
   Standardize scaler = make_scaler(x, encoder.scaling);
   scaler->fit(x);
@@ -152,7 +149,7 @@ at::Tensor Encoder::transform(Dataset data) const {
       data.x.size(1) == schema.inputs && data.schema.columns.size() == schema.columns.size(),
       "Encoder: it was fitted on ", schema.inputs, " columns, but got ", data.x.size(1),
       " or another format. Read the file with the encoder's schema.");
-  const bool missing = has_missing(data);
+  const bool missing = perceptron::data::has_missing(data);
   at::Tensor x = writable(std::move(data.x)).to(mean.scalar_type());
   bool has_text = false;
   for (int64_t j = 0; j < std::ssize(schema.columns); ++j) {

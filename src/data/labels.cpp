@@ -7,6 +7,7 @@
 #include <map>
 
 #include "data/readers.h"
+#include "support/lowercase.h"
 
 namespace perceptron::data {
 namespace {
@@ -90,14 +91,14 @@ void check_spellings(const formats::Labels& labels, const formats::File& file) {
   std::map<std::string, std::string> spellings;
   for (const formats::Word& word : labels.words) {
     const std::string key = canonical(word.text);
-    const std::string& other = spellings.emplace(formats::lowercase(key), key).first->second;
+    const std::string& other = spellings.emplace(lowercase(key), key).first->second;
     if (other == key || key.size() == 1) continue;
     formats::Text(file).fail_at(
         word.first, fmt::format("the label {} differs from {} only in case. Spell them alike. {}",
                                 formats::quoted(key), formats::quoted(other), kOverrule));
   }
   const formats::Word& last = labels.words.back();
-  const std::string name = formats::lowercase(last.text);
+  const std::string name = lowercase(last.text);
   if (last.count == 1 && (name.find("total") != std::string::npos || name == "sum" ||
                           name == "mean" || name == "average")) {
     formats::Text(file).fail_at(
@@ -160,7 +161,7 @@ std::vector<int64_t> match_classes(const std::vector<formats::Word>& words, cons
 
 std::string canonical(const std::string& word) {
   if (word.size() <= 5) {  // Spreadsheets and R write TRUE, and Python True.
-    std::string lower = formats::lowercase(word);
+    std::string lower = lowercase(word);
     if (lower == "true" || lower == "false") return lower;
   }
   std::optional<double> number = formats::to_number(word);

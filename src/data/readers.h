@@ -2,6 +2,8 @@
 
 #include <ATen/ops/from_blob.h>
 
+#include <cmath>
+
 #include "formats/buffer.h"
 #include "formats/text.h"
 #include "formats/words.h"
@@ -31,6 +33,10 @@ Dataset attach_labels(Unlabelled rows, const formats::File& file, const Request&
 
 /// The same text for every spelling of a number, such as 1, +1 and 1.0, and of true and false.
 std::string canonical(const std::string& word);
+
+inline bool has_missing(const Dataset& data) {
+  return data.schema.format == Format::kTable && std::isnan(data.x.sum().item<double>());
+}
 
 template <class T>
 at::Tensor adopt(formats::Buffer<T> buffer, at::IntArrayRef shape) {

@@ -88,11 +88,11 @@ File::File(std::string name, std::string_view bytes) : name_(std::move(name)) {
 
 void File::release(std::string_view part) const {
   if (!mapped_) return;
-  // Reading `part` may have mapped the whole huge page that it starts in, so that goes too.
+  // Reading `part` may have mapped the whole of each huge page that it touches, so those go.
   const auto offset = static_cast<size_t>(part.data() - bytes_.data());
-  const size_t before = offset % kHugePage;
-  ::madvise(static_cast<char*>(owner_.get()) + offset - before, before + part.size(),
-            MADV_DONTNEED);
+  const size_t first = offset / kHugePage * kHugePage;
+  const size_t last = std::min(bytes_.size(), ((offset + part.size()) / kHugePage + 1) * kHugePage);
+  ::madvise(static_cast<char*>(owner_.get()) + first, last - first, MADV_DONTNEED);
 }
 
 void File::fail(std::string_view message) const {

@@ -1,6 +1,5 @@
 #include "formats/libsvm.h"
 
-#include <fast_float/fast_float.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -8,6 +7,7 @@
 #include <cstring>
 #include <limits>
 
+#include "formats/plain_number.h"
 #include "support/parallel.h"
 
 namespace perceptron::formats {
@@ -99,7 +99,7 @@ class LineReader {
                               formats::quoted(label)));
   }
 
-  void read_pairs(std::string_view line) {
+  [[gnu::flatten]] void read_pairs(std::string_view line) {
     const char* at = line.data();
     const char* const end = at + line.size();
     int32_t count = stored;
@@ -111,13 +111,9 @@ class LineReader {
       for (; at != end && is_digit(*at) && index <= kMaxFeatures; ++at)
         index = 10 * index + (*at - '0');
       double value = 0;
-      bool plain = at != token && at != end && *at == ':' && index <= kMaxFeatures;
-      if (plain) {
-        const auto [stop, error] = fast_float::from_chars(at + 1, end, value);
-        at = stop;
-        plain = error == std::errc() && (at == end || is_space(*at)) && std::isfinite(value);
-      }
-      if (!plain) [[unlikely]] {
+      const bool indexed = at != token && at != end && *at == ':' && index <= kMaxFeatures;
+      at = indexed ? read_plain_number(at + 1, end, '.', value) : nullptr;
+      if (at == nullptr || (at != end && !is_space(*at))) [[unlikely]] {
         std::string_view rest(token, end);
         const std::string_view pair = take_token(rest);
         at = rest.data();
@@ -130,7 +126,7 @@ class LineReader {
     stored = count;
   }
 
-  double unusual_value(std::string_view pair, int64_t index) const {
+  [[gnu::noinline]] double unusual_value(std::string_view pair, int64_t index) const {
     const size_t colon = pair.find_first_not_of("0123456789");
     const bool paired = colon != 0 && colon < pair.size() && pair[colon] == ':';
     const std::optional<double> value = paired ? to_number(pair.substr(colon + 1)) : std::nullopt;
@@ -211,7 +207,7 @@ SparseTable read_libsvm(const Text& text, std::optional<FeatureSpace> space, siz
   });
 
   // Close the gaps that comments, blank lines and qids left between the chunks.
-  std::vector<ChunkLabels> labels;
+  ChunkLabels labels;
   int32_t stored = table.offsets[0] = 0;
   int32_t lowest = 0;
   int32_t highest = 0;
@@ -229,10 +225,11 @@ SparseTable read_libsvm(const Text& text, std::optional<FeatureSpace> space, siz
     table.beyond += reader.beyond;
     lowest = std::min(lowest, reader.lowest);
     highest = std::max(highest, reader.highest);
-    labels.push_back(std::move(reader.labels));
+    labels.append(reader.labels);
+    text.file().release(chunks[i].text);  // That read its labels again.
   }
   if (table.rows == 0) text.file().fail("the file has no rows.");
-  table.labels = join_labels(labels);
+  table.labels = std::move(labels).finish();
   if (!space) table.space = {.features = highest - lowest + 1, .first_index = 1 + lowest};
   for (int32_t e = 0; lowest < 0 && e < stored; ++e) ++table.columns[e];
   return table;

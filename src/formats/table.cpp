@@ -1,6 +1,5 @@
 #include "formats/table.h"
 
-#include <fast_float/fast_float.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -8,6 +7,7 @@
 #include <cstring>
 #include <limits>
 
+#include "formats/plain_number.h"
 #include "support/parallel.h"
 
 namespace perceptron::formats {
@@ -54,18 +54,16 @@ class ChunkReader {
     return true;
   }
 
-  /// Takes the plain numbers that come next straight from the text, which is most of the time that
-  /// a large file needs. Returns the first column that calls for more care.
-  int64_t read_numbers(int64_t column, double* row) {
-    const fast_float::parse_options options(fast_float::chars_format::general,
-                                            layout_.dialect.decimal);
+  /// Takes the plain numbers that come next straight from the text. Returns the first column that
+  /// calls for more care.
+  [[gnu::flatten]] int64_t read_numbers(int64_t column, double* row) {
+    const char decimal = layout_.dialect.decimal;
     const char separator = layout_.dialect.separator;
     const char* at = cells_.position();
     const char* const end = cells_.end();
     for (; column + 1 < layout_.width && plan_[column].role == Role::kNumber; ++column) {
-      double& value = row[plan_[column].slot];
-      const auto [stop, error] = fast_float::from_chars_advanced(at, end, value, options);
-      if (error != std::errc() || stop == end || *stop != separator || !std::isfinite(value)) break;
+      const char* const stop = read_plain_number(at, end, decimal, row[plan_[column].slot]);
+      if (stop == nullptr || stop == end || *stop != separator) break;
       at = stop + 1;
     }
     cells_.skip_to(at);
@@ -153,6 +151,7 @@ Table read_chunks(const Text& text, const TableLayout& layout, const std::vector
   });
 
   std::vector<Vocabulary> all(table.slots);
+  ChunkLabels all_labels;
   for (int64_t i = 0; i < count; ++i) {
     double* const to = table.values.get() + table.rows * table.slots;
     if (table.rows != chunks[i].first_row) {
@@ -167,9 +166,11 @@ Table read_chunks(const Text& text, const TableLayout& layout, const std::vector
       }
     }
     table.rows += rows[i];
+    all_labels.append(labels[i]);
+    text.file().release(chunks[i].text);  // Merging read its words again.
   }
   for (const Vocabulary& vocabulary : all) table.words.push_back(vocabulary.words());
-  table.labels = join_labels(labels);
+  table.labels = std::move(all_labels).finish();
   return table;
 }
 

@@ -6,6 +6,7 @@
 #include <unordered_set>
 
 #include "formats/words.h"
+#include "support/lowercase.h"
 
 namespace perceptron::formats {
 namespace {

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <cmath>
 
 namespace perceptron::formats {
@@ -24,12 +23,6 @@ std::optional<double> to_number(std::string_view cell, char decimal) {
   const auto result = fast_float::from_chars_advanced(cell.data(), end, value, options);
   if (result.ptr != end || result.ec == std::errc::invalid_argument || std::isnan(value)) return {};
   return value;
-}
-
-std::string lowercase(std::string_view text) {
-  std::string lower(text);
-  for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return lower;
 }
 
 std::string unescape(std::string_view cell) {
@@ -68,17 +61,9 @@ std::vector<Word> Vocabulary::words() const {
   return words;
 }
 
-Labels join_labels(const std::vector<ChunkLabels>& chunks) {
-  Labels labels;
-  Vocabulary all;
-  for (const ChunkLabels& chunk : chunks) {
-    const std::vector<int32_t> codes = all.merge(chunk.vocabulary);
-    for (const int32_t code : chunk.codes) {
-      labels.codes.push_back(code == kNoLabel ? kNoLabel : codes[code]);
-    }
-  }
-  labels.words = all.words();
-  return labels;
+void ChunkLabels::append(const ChunkLabels& next) {
+  const std::vector<int32_t> ours = vocabulary.merge(next.vocabulary);
+  for (const int32_t code : next.codes) codes.push_back(code == kNoLabel ? kNoLabel : ours[code]);
 }
 
 }  // namespace perceptron::formats

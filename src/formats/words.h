@@ -18,9 +18,6 @@ std::optional<double> to_number(std::string_view cell, char decimal = '.');
 /// The cell with each doubled quote as one, and each CRLF as a newline.
 std::string unescape(std::string_view cell);
 
-/// With its ASCII letters in lower case.
-std::string lowercase(std::string_view text);
-
 /// One distinct value of a text or label column.
 struct Word {
   std::string text;
@@ -52,12 +49,13 @@ struct Labels {
   std::vector<Word> words;
 };
 
-/// The labels of one chunk of a file.
+/// The labels of a part of a file.
 struct ChunkLabels {
   std::vector<int32_t> codes;
   Vocabulary vocabulary;
-};
 
-Labels join_labels(const std::vector<ChunkLabels>& chunks);
+  void append(const ChunkLabels& next);
+  Labels finish() && { return {std::move(codes), vocabulary.words()}; }
+};
 
 }  // namespace perceptron::formats

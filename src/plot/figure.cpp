@@ -3,13 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 
 #include "perceptron/error.h"
 #include "perceptron/write_file.h"
 #include "plot/canvas.h"
 #include "plot/markup.h"
 #include "plot/scale.h"
+#include "support/lowercase.h"
 
 namespace perceptron {
 namespace plot {
@@ -131,8 +131,7 @@ void describe_svg(std::string& svg, const Figure& figure, const std::vector<Lege
 }  // namespace plot
 
 std::optional<ImageFormat> image_format(const std::filesystem::path& path) {
-  std::string extension = path.extension().string();
-  for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  const std::string extension = lowercase(path.extension().string());
   if (extension == ".png") return ImageFormat::kPng;
   if (extension == ".svg") return ImageFormat::kSvg;
   if (extension == ".pdf") return ImageFormat::kPdf;

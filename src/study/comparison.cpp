@@ -52,12 +52,17 @@ int64_t default_repeats(const Dataset& train, const Models& models, const TrainO
   const bool dense = train.x.layout() == at::kStrided;
   const double row_length =
       dense ? static_cast<double>(train.x.size(1)) : 4 * static_cast<double>(train.x._nnz()) / rows;
-  const double steps = rows * static_cast<double>(options.fit_options().epoch_limit(train.size()));
-  double effort = 2;  // Every repeat also looks for the maximum margin.
-  for (const ModelInfo* info : models)
-    effort += info->effort * (options.tune && info->uses_C ? 30 : 1);
+  const auto epochs = static_cast<double>(options.fit_options().epoch_limit(train.size()));
+  // The wider the rows, the more often an exact solver goes through them.
+  const double solving =
+      std::max(epochs, std::min(100.0, static_cast<double>(train.x.size(1)) / 8));
+  double passes = 2 * solving;  // Every repeat also looks for the maximum margin.
+  for (const ModelInfo* info : models) {
+    passes += (info->training == Training::kExact ? solving : epochs) * info->effort *
+              (options.tune && info->uses_C ? 30 : 1);
+  }
   const double work =
-      effort * steps * (row_length + 40) * static_cast<double>(train.schema.outputs());
+      passes * rows * (row_length + 40) * static_cast<double>(train.schema.outputs());
   for (const int64_t repeats : {200, 100, 50, 30, 20, 10, 5}) {
     if (work * static_cast<double>(repeats) <= 5e10) return repeats;
   }
