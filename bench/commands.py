@@ -31,14 +31,40 @@ def evaluate(data: Path) -> Run:
     return run
 
 
-def add_training(table: Table, model: str, train: Path, test: Path, epochs: int) -> None:
+def add_training(table: Table, model: str, rows: Path, test: Path, epochs: int) -> None:
     """Quality is the accuracy on `test`."""
-    mine = ours("train", train, "--model", model, "--epochs", epochs, "-o", "model")
-    theirs = peer("train", train, model, epochs)
+    mine = ours("train", rows, "--model", model, "--epochs", epochs, "-o", "model")
+    theirs = peer("train", rows, model, epochs)
     scored = evaluate(test), peer("evaluate", test)
     mine.quality, theirs.quality = (run.quality for run in scored)
     table.add(f"train {model}, {epochs} epochs", mine, theirs, slack=0.002)
     table.add(f"evaluate {model}", *scored, slack=0.002)
+
+
+def train(data: Path, model: str, *options: object) -> Run:
+    """Quality is the accuracy on the same rows."""
+    run = ours("train", data, "--model", model, "-o", "model", "--json", *options)
+    run.quality = json.loads(run.result)["model"]["train_accuracy"]
+    return run
+
+
+def liblinear(data: Path, *options: object) -> tuple[Run, Run]:
+    """Its training and its predicting."""
+    trained = process("liblinear-train", "-q", "-B", 1, *options, data, "peer.model")
+    predicted = process("liblinear-predict", data, "peer.model", "peer.out")
+    trained.quality = predicted.quality = float(predicted.result.split()[2][:-1]) / 100
+    return trained, predicted
+
+
+def add_liblinear(table: Table, data: Path, models: tuple[str, ...]) -> None:
+    trained, predicted = liblinear(data)
+    for model in models:
+        table.add(
+            f"train {model}, against liblinear-train", train(data, model), trained, slack=0.002
+        )
+    mine = ours("predict", "model", data, "-o", "out")
+    mine.quality = evaluate(data).quality
+    table.add("predict, against liblinear-predict", mine, predicted, slack=0.002)
 
 
 def size(path: Path) -> str:
@@ -58,27 +84,29 @@ def libsvm(shrink: int) -> None:
     table = Table(f"A {size(data)} LIBSVM file against scikit-learn's loader, and LIBLINEAR")
     reading = process(BIN / "bench_native", "read", data, times_itself=True)
     table.add("read", reading, call(lambda: len(load_svmlight_file(str(data)))))
-    theirs = process("liblinear-train", "-q", "-B", 1, data, "peer.model")
-    predicted = process("liblinear-predict", data, "peer.model", "peer.out")
-    theirs.quality = predicted.quality = float(predicted.result.split()[2][:-1]) / 100
-    for model in ("perceptron", "svm-sgd", "svm", "logistic"):
-        mine = ours("train", data, "--model", model, "-o", "model")
-        mine.quality = evaluate(data).quality
-        table.add(f"train {model}, against liblinear-train", mine, theirs, slack=0.002)
-    mine = ours("predict", "model", data, "-o", "out")
-    mine.quality = evaluate(data).quality
-    table.add("predict, against liblinear-predict", mine, predicted, slack=0.002)
+    add_liblinear(table, data, ("perceptron", "svm-sgd", "svm", "logistic"))
+    theirs, _ = liblinear(data, "-s", 3)
+    for gap in (1e-3, 1e-6):
+        mine = train(data, "svm", "--scale", "none", "--tolerance", gap)
+        table.add(f"train svm unscaled to {gap:g}, against -s 3", mine, theirs, slack=0.002)
+
+
+def small(shrink: int) -> None:
+    table = Table("Files of 300 rows, where starting up is nearly all")
+    data = write_csv(Path("data.csv"), *dense(300, 10))
+    add_training(table, "averaged", data, data, 10)
+    add_liblinear(table, write_libsvm(Path("data.svm"), *sparse(300, 100, 10)), ("logistic",))
 
 
 def curved(shrink: int) -> None:
     rows = 20_000 // shrink
     x, _ = dense(2 * rows, 10)
     y = (np.sin(2 * x[:, 0]) + x[:, 1] * x[:, 2] > 0).astype(np.int64)
-    train = write_csv(Path("train.csv"), x[:rows], y[:rows])
+    known = write_csv(Path("train.csv"), x[:rows], y[:rows])
     test = write_csv(Path("test.csv"), x[rows:], y[rows:])
     table = Table(f"A curved boundary, {rows}×10, against SVC and MLPClassifier")
-    for model in ("kernel", "multilayer"):
-        add_training(table, model, train, test, 50)
+    for model, epochs in (("kernel", 3), ("kernel", 50), ("multilayer", 50))[shrink > 1 :]:
+        add_training(table, model, known, test, epochs)
 
 
 def compare(shrink: int) -> None:

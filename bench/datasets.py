@@ -7,20 +7,21 @@ import numpy as np
 import polars
 import scipy.sparse
 import torch
+from sklearn.feature_extraction.text import TfidfTransformer
 
 Matrix = Any  # a NumPy array, or a SciPy CSR matrix
 
 
-def _labels(x: Matrix, classes: int, random: np.random.Generator) -> Matrix:
+def _labels(x: Matrix, classes: int, random: np.random.Generator, noise: float = 0.02) -> Matrix:
     y = (x @ random.standard_normal((x.shape[1], classes), dtype=np.float32)).argmax(axis=1)
-    noisy = random.random(len(y)) < 0.02
+    noisy = random.random(len(y)) < noise
     return (y + noisy * random.integers(1, classes, len(y))) % classes
 
 
-def dense(rows: int, features: int, classes: int = 2) -> tuple[Matrix, Matrix]:
+def dense(rows: int, features: int, classes: int = 2, noise: float = 0.02) -> tuple[Matrix, Matrix]:
     random = np.random.default_rng(0)
     x = random.standard_normal((rows, features), dtype=np.float32)
-    return x, _labels(x, classes, random)
+    return x, _labels(x, classes, random, noise)
 
 
 def sparse(rows: int, features: int, per_row: int) -> tuple[Matrix, Matrix]:
@@ -32,6 +33,20 @@ def sparse(rows: int, features: int, per_row: int) -> tuple[Matrix, Matrix]:
     offsets = np.arange(0, rows * per_row + 1, per_row, dtype=np.int32)
     x = scipy.sparse.csr_matrix((values, columns.astype(np.int32), offsets), (rows, features))
     return x, _labels(x, 2, random)
+
+
+def text_like(rows: int, features: int, words: int) -> tuple[Matrix, Matrix]:
+    """TF-IDF rows of unit length, from documents of `words` words that follow Zipf's law."""
+    random = np.random.default_rng(0)
+    columns = np.exp(random.uniform(0, np.log(features), rows * words)).astype(np.int32) - 1
+    places = (np.repeat(np.arange(rows, dtype=np.int32), words), columns)
+    counts = scipy.sparse.csr_matrix((np.ones(rows * words), places), (rows, features))
+    x = TfidfTransformer().fit_transform(counts).astype(np.float32).sorted_indices()
+    return x, _labels(x, 2, random)
+
+
+def describe(x: Matrix) -> str:
+    return f"{x.shape[0]}×{x.shape[1]}{' sparse' * scipy.sparse.issparse(x)}"
 
 
 def as_tensor(x: Matrix) -> torch.Tensor:

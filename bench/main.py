@@ -6,7 +6,8 @@ import tempfile
 import warnings
 
 import commands
-import models
+import optima
+import passes
 import polars
 import sklearn
 import torch
@@ -15,14 +16,17 @@ import torch_perceptron
 SECTIONS = {
     section.__name__: section
     for section in (
-        models.passes,
-        models.untuned,
-        models.bandwidth,
-        models.sparse_passes,
-        models.classes,
-        models.exact,
+        passes.passes,
+        passes.untuned,
+        passes.bandwidth,
+        passes.sparse_passes,
+        passes.pocket,
+        passes.classes,
+        optima.exact,
+        optima.margins,
         commands.csv,
         commands.libsvm,
+        commands.small,
         commands.curved,
         commands.compare,
         commands.startup,

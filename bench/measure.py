@@ -21,9 +21,13 @@ class Run:
     result: Any = None
     quality: float = math.nan
 
+    def is_behind(self, peer: "Run", *, loss: bool = False, slack: float = 0.0) -> bool:
+        """Quality is an accuracy, or else a loss, where less is better and `slack` is a share."""
+        return (self.quality / peer.quality - 1 if loss else peer.quality - self.quality) > slack
+
     def __str__(self) -> str:
         quality = "" if math.isnan(self.quality) else f"{self.quality:.6g}"
-        return f"{self.seconds * 1000:9.1f} ms{self.megabytes:5.0f} MB{quality:>12}"
+        return f"{self.seconds * 1000:10.3f} ms{self.megabytes:5.0f} MB{quality:>11}"
 
 
 def _status(key: str) -> float:
@@ -32,25 +36,29 @@ def _status(key: str) -> float:
 
 
 def best_of(once: Callable[[], Run]) -> Run:
-    """The quickest of up to seven runs; of fewer, the longer they take."""
+    """The quickest of as many runs as fill 0.1 s, and of at least three unless they take 1.5 s."""
     runs = [once()]
-    while len(runs) < 7 and sum(run.seconds for run in runs) < (0.3 if len(runs) > 2 else 1.5):
+    spent = runs[0].seconds
+    while spent < (0.1 if len(runs) >= 3 else 1.5):
         runs.append(once())
+        spent += runs[-1].seconds
     return min(runs, key=lambda run: run.seconds)
 
 
-def call(job: Callable[[], Any]) -> Run:
-    """Memory is how far the call raises this process's resident size."""
+def call(job: Callable[..., Any], prepare: Callable[[], tuple[Any, ...]] = tuple) -> Run:
+    """Times job(*prepare()). Memory is how far that raises this process's resident size."""
 
     def once() -> Run:
-        Path("/proc/self/clear_refs").write_text("5")
-        before = _status("VmRSS")
+        arguments = prepare()
         start = time.perf_counter()
-        result = job()
-        seconds = time.perf_counter() - start
-        return Run(seconds, _status("VmHWM") - before, result)
+        result = job(*arguments)
+        return Run(time.perf_counter() - start, 0, result)
 
-    return best_of(once)
+    Path("/proc/self/clear_refs").write_text("5")
+    before = _status("VmRSS")
+    run = best_of(once)
+    run.megabytes = _status("VmHWM") - before
+    return run
 
 
 # A child inherits the peak memory of whatever starts it, so a small process has to.
@@ -64,7 +72,7 @@ sys.exit(status != 0)
 
 
 def process(*command: object, times_itself: bool = False) -> Run:
-    """The result is what it printed. One that times itself prints only its seconds."""
+    """The result is what it printed. One that times itself prints its seconds first."""
 
     def once() -> Run:
         words = [sys.executable, "-S", "-c", _LAUNCHER, *map(str, command)]
@@ -73,20 +81,22 @@ def process(*command: object, times_itself: bool = False) -> Run:
             raise RuntimeError(f"{command}: {done.stderr}")
         printed, _, figures = done.stdout.rstrip().rpartition("\n")
         seconds, megabytes = figures.split()
-        return Run(float(printed if times_itself else seconds), float(megabytes), printed)
+        if times_itself:
+            seconds, _, printed = printed.partition("\n")
+        return Run(float(seconds), float(megabytes), printed)
 
     return once() if times_itself else best_of(once)
 
 
 @dataclass
 class Table:
-    """Prints each row as it comes. Quality is an accuracy, or else a loss, where less is better."""
+    """Prints each row as it comes."""
 
     title: str
     ratios: dict[str, list[float]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        print(f"\n## {self.title}\n{'':<46}{'ours':>32}{'peer':>32}{'ratio':>8}")
+        print(f"\n## {self.title}\n{'':<60}{'ours':>32}{'peer':>32}{'ratio':>8}")
 
     def add(
         self,
@@ -99,13 +109,11 @@ class Table:
         group: str = "",
     ) -> None:
         """A row is left out of the mean if its quality is worse by more than `slack`."""
-        behind = ours.quality / peer.quality - 1 if loss else peer.quality - ours.quality
+        behind = ours.is_behind(peer, loss=loss, slack=slack)
         ratio = peer.seconds / ours.seconds
-        if not behind > slack:
+        if not behind:
             self.ratios.setdefault(group, []).append(ratio)
-        print(
-            f"{name:<46}{ours}{peer}{ratio:7.1f}x{'  worse quality' * (behind > slack)}", flush=True
-        )
+        print(f"{name:<60}{ours}{peer}{ratio:7.1f}x{'  worse quality' * behind}", flush=True)
 
     def summarize(self) -> None:
         for group, ratios in self.ratios.items():

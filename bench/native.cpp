@@ -1,26 +1,36 @@
 // The C++ side of scripts/bench. Prints the seconds of the best of a few runs.
 //
 //     bench_native read FILE
-//     bench_native fit MODEL X Y FEATURES OUTPUTS EPOCHS SHUFFLE    X is raw float32, Y raw int64
+//     bench_native fit SETTINGS    a JSON object; see fit_native in fitting.py
+//
+// `fit` reads its rows from the present folder, and then prints the weights and biases too.
 
-#include <ATen/ops/from_file.h>
+#include <ATen/ATen.h>
 #include <perceptron/catalogue.h>
 #include <perceptron/dataset.h>
+#include <perceptron/perceptron_layer.h>
+#include <perceptron/sparse.h>
 
 #include <chrono>
 #include <cmath>
 #include <iostream>
+#include <nlohmann/json.hpp>
 
 namespace {
 
-template <class Job>
-void print_best(const Job& job) {
+/// Times job(prepare()): three times, and on while that takes under a twentieth of a second.
+template <class Prepare, class Job>
+void print_best(const Prepare& prepare, const Job& job) {
+  using Clock = std::chrono::steady_clock;
   double best = INFINITY;
-  for (int run = 0; run < 3; ++run) {
-    const auto start = std::chrono::steady_clock::now();
-    [[maybe_unused]] const auto result = job();
-    best = std::min(
-        best, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+  double total = 0;
+  for (int run = 0; run < 3 || total < 0.05; ++run) {
+    auto subject = prepare();
+    const auto start = Clock::now();
+    [[maybe_unused]] const auto result = job(subject);
+    const double seconds = std::chrono::duration<double>(Clock::now() - start).count();
+    best = std::min(best, seconds);
+    total += seconds;
   }
   std::cout << best << '\n';
 }
@@ -31,22 +41,45 @@ at::Tensor read_raw(const std::string& path, at::ScalarType dtype) {
   return at::from_file(path, /*shared=*/false, count, dtype).clone();
 }
 
+void time_fit(const nlohmann::json& settings) {
+  const at::ScalarType dtype = settings.at("double") ? at::kDouble : at::kFloat;
+  const int64_t features = settings.at("features");
+  const at::Tensor values = read_raw("values", dtype);
+  const at::Tensor x = settings.at("sparse")
+                           ? perceptron::csr_matrix(read_raw("offsets", at::kInt),
+                                                    read_raw("columns", at::kInt), values, features)
+                           : values.view({-1, features});
+  const at::Tensor y = read_raw("labels", at::kLong);
+  const perceptron::TrainOptions options{.epochs = settings.at("epochs").get<int64_t>(),
+                                         .shuffle = settings.at("shuffle"),
+                                         .tolerance = settings.at("tolerance").get<double>()};
+  const auto& info = perceptron::find_model(settings.at("name").get<std::string>());
+
+  std::shared_ptr<perceptron::Classifier> model;
+  const auto make = [&] {
+    model = info.make(features, settings.at("outputs"), options);
+    dynamic_cast<torch::nn::Module&>(*model).to(dtype);
+    if (auto* const layer = dynamic_cast<perceptron::PerceptronImpl*>(model.get())) {
+      layer->options.bias_share(settings.at("bias_share").get<double>());
+    }
+    return model;
+  };
+  print_best(make, [&](auto& fresh) { return fresh->fit(x, y, options.fit_options()); });
+
+  const auto& linear = dynamic_cast<perceptron::LinearClassifier&>(*model);
+  const at::Tensor lines = at::cat({linear.weight, linear.bias.unsqueeze(1)}, 1).to(at::kDouble);
+  const double* const first = lines.const_data_ptr<double>();
+  std::cout << nlohmann::json(std::vector(first, first + lines.numel())) << '\n';
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
   const std::vector<std::string> words(argv + 1, argv + argc);
-  if (words.size() == 2 && words[0] == "read") {
-    print_best([&] { return perceptron::read_dataset(words[1]); });
-    return 0;
+  if (words.size() != 2) return 2;
+  if (words[0] == "fit") {
+    time_fit(nlohmann::json::parse(words[1]));
+  } else {
+    print_best([&] { return words[1]; }, [](auto& path) { return perceptron::read_dataset(path); });
   }
-  if (words.size() != 8 || words[0] != "fit") return 2;
-  const at::Tensor x = read_raw(words[2], at::kFloat).view({-1, std::stoll(words[4])});
-  const at::Tensor y = read_raw(words[3], at::kLong);
-  const perceptron::TrainOptions options{.epochs = std::stoll(words[6]),
-                                         .shuffle = words[7] == "True"};
-  print_best([&] {
-    return perceptron::find_model(words[1])
-        .make(x.size(1), std::stoll(words[5]), options)
-        ->fit(x, y, options.fit_options());
-  });
 }

@@ -6,6 +6,7 @@
 
 #include "formats/idx.h"
 #include "formats/libsvm.h"
+#include "formats/plain_number.h"
 #include "formats/safetensors.h"
 #include "formats/table.h"
 #include "perceptron/error.h"
@@ -123,6 +124,20 @@ RC_GTEST_PROP(Table, RoundTripsInChunksOfAnySize, ()) {
             saved.numbers);
   for (int64_t i = 0; i < table.rows; ++i)
     RC_ASSERT(table.labels.words[table.labels.codes[i]].text == saved.labels[i]);
+}
+
+TEST(PlainNumber, TakesOneMinusSignAndOnlyFiniteValues) {
+  const auto read = [](std::string_view text) -> std::optional<double> {
+    double value = 0;
+    const char* const end = text.data() + text.size();
+    if (read_plain_number(text.data(), end, '.', value) != end) return {};
+    return value;
+  };
+  EXPECT_EQ(read("-.5"), -0.5);
+  EXPECT_EQ(read("-2e-3"), -0.002);
+  for (const char* text : {"", "-", "--5", "-+5", "- 5", "-inf", "nan", "-1e999"}) {
+    EXPECT_EQ(read(text), std::nullopt) << text;
+  }
 }
 
 RC_GTEST_PROP(Table, SurvivesMutation, ()) {

@@ -50,7 +50,7 @@ TEST(Perceptron, UpdateTakesTheMeanOfTheErrorsAndCountsARowOnTheLine) {
 void expect_fit_equals_updates(int64_t width, int64_t outputs, at::ScalarType dtype, bool sparse) {
   const at::Tensor x = torch::randint(-3, 4, {20, width}).to(dtype);
   const at::Tensor y = torch::randint(0, std::max<int64_t>(2, outputs), {20});
-  Perceptron fast(PerceptronOptions(width, outputs).required_margin(2));
+  Perceptron fast(PerceptronOptions(width, outputs).required_margin(2).bias_share(0.25));
   Perceptron plain(fast->options);
   fast->to(dtype);
   plain->to(dtype);
@@ -70,9 +70,10 @@ TEST(Perceptron, FitEqualsALoopOfUpdateOnEveryInstructionSet) {
     for (const int64_t width : {1, 2, 3, 5, 7, 8, 9, 15, 17, 31, 33, 64, 67, 131}) {
       SCOPED_TRACE(version() + ", width " + std::to_string(width));
       for (const auto dtype : {at::kFloat, at::kDouble}) {
-        expect_fit_equals_updates(width, 1, dtype, /*sparse=*/false);
-        expect_fit_equals_updates(width, 3, dtype, /*sparse=*/false);
-        expect_fit_equals_updates(width, 3, dtype, /*sparse=*/true);
+        for (const int64_t outputs : {1, 3}) {
+          expect_fit_equals_updates(width, outputs, dtype, /*sparse=*/false);
+          expect_fit_equals_updates(width, outputs, dtype, /*sparse=*/true);
+        }
       }
     }
   }
@@ -83,8 +84,8 @@ TEST(Perceptron, TheAveragedWeightsAreTheMeanOverAllSteps) {
   torch::manual_seed(0);
   const at::Tensor x = torch::randn({30, 5}, torch::kDouble);
   const at::Tensor y = torch::randint(0, 3, {30});
-  const auto options = PerceptronOptions(5, 3).variant(Variant::kAveraged);
-  Perceptron plain = in_double(Perceptron(5, 3));
+  const auto options = PerceptronOptions(5, 3).bias_share(0.5).variant(Variant::kAveraged);
+  Perceptron plain = in_double(Perceptron(PerceptronOptions(options).variant(Variant::kPlain)));
   Perceptron stepwise = in_double(Perceptron(options));
   at::Tensor sum = at::zeros_like(plain->weight);
   for (int t = 0; t < 90; ++t) {

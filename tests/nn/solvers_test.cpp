@@ -82,6 +82,18 @@ TEST(Logistic, LeavesTheBiasUnpenalized) {
   EXPECT_THAT(values(model->predict_proba(torch::zeros({1}))), are({0.25, 0.75}, 1e-3));
 }
 
+// With no penalty to speak of, one step of size 1 on the row x = 1 adds 1 / (1 + e^score) to w.
+TEST(Logistic, AStepOfDescentFollowsTheSlopeOfTheLoss) {
+  LogisticRegression model(LogisticRegressionOptions(1).solver(Solver::kSGD).lr(1).C(1e30));
+  for (int tenths = -200; tenths <= 200; ++tenths) {
+    const double score = tenths * 0.1003;
+    model->weight.zero_();
+    model->bias.fill_(score);
+    model->fit(torch::ones({1, 1}), torch::ones({1}), FitOptions().max_epochs(1));
+    ASSERT_NEAR(model->weight.item<double>(), 1 / (1 + std::exp(score)), 1e-5) << score;
+  }
+}
+
 TEST(Solvers, ARowOfWeightTwoCountsAsTwoRows) {
   torch::manual_seed(0);
   const at::Tensor x = torch::randn({40, 3});
@@ -106,6 +118,18 @@ TEST(Solvers, WideDataTakesOtherMethodsToTheSameOptimum) {
   }
   EXPECT_NEAR(max_margin(wide, separable_y).margin / max_margin(x, separable_y).margin, 1, 2e-6);
   EXPECT_EQ(separability(wide, y).answer, Separable::kNo);
+}
+
+// Noisy rows in nearly as many dimensions are where coordinate descent leans on its momentum.
+RC_GTEST_PROP(Svm, ReportsTheTrueObjectiveAndClosesItsGapOnWideNoisyRows, ()) {
+  torch::manual_seed(*rc::gen::inRange(0, 1'000'000));
+  const double C = std::pow(10, *rc::gen::inRange(-2, 3));
+  const at::Tensor x = torch::randn({160, 80}, torch::kDouble) * (torch::rand({160, 80}) < 0.1);
+  const at::Tensor y = 2 * torch::randint(0, 2, {160}) - 1;
+  const Solution found = solve_svm(x.to_sparse_csr(), y, C);
+  const at::Tensor losses = (1 - y * (x.mv(found.weight[0]) + found.bias)).relu();
+  const auto objective = (found.weight.square().sum() / 2 + C * losses.sum()).item<double>();
+  RC_ASSERT(found.converged && std::abs(found.objective / objective - 1) < 1e-9);
 }
 
 RC_GTEST_PROP(Solvers, CloseTheirGapAndNoNearbyWeightsDoBetter, ()) {

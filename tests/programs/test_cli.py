@@ -43,6 +43,12 @@ def test_a_model_goes_from_train_through_predict_to_evaluate():
     assert chances.argmax(axis=1).tolist() == [0] * 4 + [1] * 4 + [2] * 4
 
 
+def test_a_loose_tolerance_stops_sooner_but_within_that_share_of_the_optimum():
+    train = ("train", FRUIT, "--model", "svm", "-o", "model")
+    best = as_json(*train)["model"]["objective"]
+    assert best < as_json(*train, "--tolerance", 0.3)["model"]["objective"] <= best / (1 - 0.3)
+
+
 def test_gzip_and_standard_input_give_the_same_model():
     Path("fruit.csv.gz").write_bytes(gzip.compress(FRUIT.read_bytes()))
     perceptron("train", FRUIT, "-o", "plain")

@@ -25,6 +25,15 @@ def test_and_is_learned_as_scikit_learn_learns_it():
         assert model(GATE).flatten().tolist() == [-1, -1, -1, 1]
 
 
+def test_bias_share_shortens_the_bias_step_in_every_method():
+    x, y = torch.tensor([[4.0]]), torch.tensor([1])
+    for step in (Perceptron.fit, Perceptron.update, lambda m, x, y: m.apply_error(x, 2 * y)):
+        model = Perceptron(1, bias_share=0.25)
+        step(model, x.clone().requires_grad_(), y)
+        assert (model.weight.item(), model.bias.item()) == (4, 0.25)
+        assert not model.weight.requires_grad
+
+
 def test_an_infinite_c_gives_the_maximum_margin():
     model = LinearSVM(2, C=math.inf)
     model.fit(GATE, AND)
