@@ -7,7 +7,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -36,29 +36,37 @@ def _status(key: str) -> float:
 
 
 def best_of(once: Callable[[], Run]) -> Run:
-    """The quickest of as many runs as fill 0.1 s, and of at least three unless they take 1.5 s."""
-    runs = [once()]
-    spent = runs[0].seconds
-    while spent < (0.1 if len(runs) >= 3 else 1.5):
-        runs.append(once())
-        spent += runs[-1].seconds
-    return min(runs, key=lambda run: run.seconds)
+    """The quickest of as many runs as fill 0.1 s, and of at least three unless they take 1.5 s.
+
+    The memory is the first run's.
+    """
+    best = once()
+    spent, count = best.seconds, 1
+    while spent < (0.1 if count >= 3 else 1.5):
+        run = once()
+        spent, count = spent + run.seconds, count + 1
+        best = replace(run, megabytes=best.megabytes) if run.seconds < best.seconds else best
+    return best
 
 
 def call(job: Callable[..., Any], prepare: Callable[[], tuple[Any, ...]] = tuple) -> Run:
     """Times job(*prepare()). Memory is how far that raises this process's resident size."""
 
+    first = True
+
     def once() -> Run:
+        nonlocal first
         arguments = prepare()
         start = time.perf_counter()
         result = job(*arguments)
-        return Run(time.perf_counter() - start, 0, result)
+        seconds = time.perf_counter() - start
+        megabytes = _status("VmHWM") - before if first else 0
+        first = False
+        return Run(seconds, megabytes, result)
 
     Path("/proc/self/clear_refs").write_text("5")
     before = _status("VmRSS")
-    run = best_of(once)
-    run.megabytes = _status("VmHWM") - before
-    return run
+    return best_of(once)
 
 
 # A child inherits the peak memory of whatever starts it, so a small process has to.

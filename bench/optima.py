@@ -37,17 +37,15 @@ def exact(shrink: int) -> None:
         dense(200_000 // shrink, 20),
         sparse(30_000 // shrink, 120, 12),
         sparse(100_000 // shrink, 50_000, 75),
-        dense(5000, 100),
-        dense(50_000, 100),
-        dense(10_000, 784),
-        dense(1500, 33),
-        text_like(60_000, 30_000, 120),
     ]
+    if shrink == 1:
+        cases += [dense(5000, 100), dense(50_000, 100), dense(10_000, 784)]
+        cases += [dense(1500, 33), text_like(60_000, 30_000, 120)]
     models: dict[str, Any] = {
         "svm": svm.LinearSVC(loss="hinge"),
         "logistic": linear_model.LogisticRegression(),
     }
-    for x, y in cases if shrink == 1 else cases[:4]:
+    for x, y in cases:
         x = x.astype(np.float64)
         save_for_native(x, y)
         for name, model in models.items():

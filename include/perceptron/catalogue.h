@@ -19,7 +19,7 @@ struct TrainOptions {
   bool shuffle = true;
   std::optional<double> lr;
   double C = 1;
-  std::optional<double> tolerance;  // the exact solvers' duality gap
+  std::optional<double> tolerance;  // see SolverOptions
   bool tune = false;                // choose C by cross-validation inside the training rows
   bool balanced = false;            // weigh each class inversely to its size
 

@@ -53,7 +53,7 @@ class PerceptronImpl : public Layer<PerceptronImpl>, public LinearClassifier {
   void reset_parameters();
   void pretty_print(std::ostream& stream) const override;
 
-  /// W += lr·mean(e·x), b += lr·mean(e), for an error e of shape [..., out_features].
+  /// W += lr·mean(e·x), b += lr·bias_share·mean(e), for an error e of [..., out_features].
   void apply_error(const at::Tensor& x, const at::Tensor& error);
 
   /// One step on a batch with the perceptron's error. Returns the number of mistakes.

@@ -98,7 +98,7 @@ class _Linear(nn.Module):
         raise NotImplementedError
 
     def _state(self) -> list[Any]:
-        return [*self._parameters.values(), *self._buffers.values()]
+        return [self.weight, self.bias, *self._buffers.values()]
 
 
 class Perceptron(_Linear):
@@ -122,7 +122,7 @@ class Perceptron(_Linear):
         self.bias_share = bias_share
 
     def apply_error(self, x: Tensor, error: Tensor) -> None:
-        """W += lr·mean(e·x), b += lr·mean(e)."""
+        """W += lr·mean(e·x), b += lr·bias_share·mean(e)."""
         ops.apply_error(self._state(), x, error, self.variant, self.lr, self.bias_share)
 
     def update(self, x: Tensor, y: Tensor) -> int:

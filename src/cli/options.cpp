@@ -11,12 +11,13 @@
 namespace perceptron::cli {
 namespace {
 
-CLI::Validator positive_number() {
-  return {[](const std::string& text) {
+CLI::Validator positive_number(double below = INFINITY) {
+  return {[below](const std::string& text) {
             double value = 0;
-            const bool good =
-                CLI::detail::lexical_cast(text, value) && value > 0 && std::isfinite(value);
-            return good ? "" : fmt::format("needs a positive number, but got {}", text);
+            if (CLI::detail::lexical_cast(text, value) && value > 0 && value < below)
+              return std::string();
+            const auto limit = std::isfinite(below) ? fmt::format(" below {}", below) : "";
+            return fmt::format("needs a positive number{}, but got {}", limit, text);
           },
           ""};
 }
@@ -90,8 +91,8 @@ void add_train_options(CLI::App& command, TrainOptions& options) {
           ->option_text("X");
   command
       .add_option("--tolerance", options.tolerance,
-                  "The duality gap at which exact solvers stop (default: 1e-6)")
-      ->check(positive_number())
+                  "Exact solvers stop within this share of the optimum (default: 1e-6)")
+      ->check(positive_number(/*below=*/1))
       ->option_text("X");
   command.add_flag("--tune", options.tune, "Choose C by cross-validation inside the training rows")
       ->excludes(cost)

@@ -7,7 +7,7 @@
 #include <cmath>
 #include <map>
 
-#include "support/listed.h"
+#include "support/list_some.h"
 
 namespace perceptron::data {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <charconv>
 
-#include "support/listed.h"
+#include "support/list_some.h"
 
 namespace perceptron::data {
 
@@ -28,14 +28,15 @@ std::string TablePlan::available() const {
   return fmt::format("The columns are {}.", list_some(names, 30));
 }
 
+void TablePlan::require_unique(const std::string& wanted) const {
+  if (positions_.count(wanted) < 2) return;
+  text_.file().fail(fmt::format("two columns are named {}. Rename one.", formats::quoted(wanted)));
+}
+
 std::optional<int64_t> TablePlan::find_named(const std::string& wanted) const {
-  const auto [first, last] = positions_.equal_range(wanted);
-  if (first == last) return {};
-  if (std::next(first) != last) {
-    text_.file().fail(
-        fmt::format("two columns are named {}. Rename one.", formats::quoted(wanted)));
-  }
-  return first->second;
+  require_unique(wanted);
+  const auto found = positions_.find(wanted);
+  return found == positions_.end() ? std::nullopt : std::optional(found->second);
 }
 
 int64_t TablePlan::resolve(const std::string& given, std::string_view option) const {

@@ -13,8 +13,8 @@ class TablePlan {
  public:
   TablePlan(const formats::Text& text, const formats::TableLayout& layout, const Request& request);
 
-  /// The column of that name. Fails if there are two.
-  std::optional<int64_t> find_named(const std::string& wanted) const;
+  /// Fails if two columns have that name.
+  void require_unique(const std::string& wanted) const;
 
   std::vector<formats::ColumnPlan> columns;  // by place in the file
   Schema schema;
@@ -23,6 +23,7 @@ class TablePlan {
  private:
   std::string name(int64_t j) const { return layout_.names.empty() ? "" : layout_.names[j]; }
   std::string available() const;
+  std::optional<int64_t> find_named(const std::string& wanted) const;
   int64_t resolve(const std::string& given, std::string_view option) const;
   std::set<int64_t> resolve_all(const std::vector<std::string>& given,
                                 std::string_view option) const;

@@ -7,7 +7,7 @@
 #include "data/column_kinds.h"
 #include "data/table_notes.h"
 #include "data/table_plan.h"
-#include "support/listed.h"
+#include "support/list_some.h"
 
 namespace perceptron::data {
 namespace {
@@ -34,7 +34,7 @@ class TableReader {
         plan_(text, layout_, request) {}
 
   Unlabelled read() {
-    schema() = std::move(plan_.schema);
+    schema() = plan_.schema;
     result_.label_is_categorical = plan_.categorical.contains(schema().label.position);
     table_ = formats::read_table(text_, layout_, plan_.columns);
     if (table_.rows == 0) text_.file().fail("the file has no rows.");
@@ -112,8 +112,8 @@ class TableReader {
         left_out_.push_back(fmt::format("{} ({})", column.title(), reason));
         continue;
       }
-      if (!column.name.empty())
-        plan_.find_named(column.name);  // Prediction could not tell twins apart.
+      // Prediction could not tell twins apart.
+      if (!column.name.empty()) plan_.require_unique(column.name);
       slots.push_back(slot);
       columns.push_back(std::move(column));
     }

@@ -82,10 +82,8 @@ void extrapolate_dual(const AnyRows& rows, int64_t swept, double momentum, DualS
     state.line[j] = carried(state.line[j], state.earlier_line[j]);
   }
   const double total = std::reduce(cut_off.coefficients.begin(), cut_off.coefficients.end());
-  double& bias = state.line[feature_count(rows)];
-  const double new_bias = bias + state.bias_gain * total;
   sum_rows(rows, cut_off, state.line);
-  bias = new_bias;
+  state.line[feature_count(rows)] += (state.bias_gain - 1) * total;  // That added it with gain 1.
   state.imbalance = carried(state.imbalance, state.earlier_imbalance) + total;
 }
 

@@ -46,7 +46,9 @@ struct DenseRow {
     const size_t lanes = hn::Lanes(Tag<T>());
     const size_t read = followed ? (size + lanes - 1) / lanes * lanes : size;  // by `load`
     // Once a long row is begun, the processor's own prefetcher is quicker.
-    prefetch_range(values, read * sizeof(T) > 2048 ? 768 / sizeof(T) : read);
+    constexpr size_t kLongRow = 2048 / sizeof(T);
+    constexpr size_t kHead = 768 / sizeof(T);
+    prefetch_range(values, read > kLongRow ? kHead : read);
   }
 
   template <class W>
@@ -166,7 +168,7 @@ struct SparseRow {
   }
 };
 
-/// How many rows ahead to prefetch, so that about 4 KiB are on their way from memory.
+/// How many rows ahead to prefetch, so that memory has a lead of about 4 KiB.
 template <class T>
 int64_t rows_ahead(const Rows<T>& rows) {
   const int64_t row_bytes = rows.stored() * int64_t{sizeof(T)} / std::max<int64_t>(rows.count, 1);

@@ -2,7 +2,6 @@
 
 #include <ATen/ATen.h>
 
-#include "nn/registration.h"
 #include "support/random.h"
 
 namespace perceptron::detail {
@@ -13,6 +12,11 @@ Epochs::Epochs(const FitOptions& options, int64_t rows, const at::Tensor& counte
   const auto before = on_cpu.accessor<int64_t, 1>();
   steps_before_ = before[kSteps];
   epochs_before_ = before[kEpochs];
+}
+
+bool Epochs::go_on() const {
+  if (history.epochs() > 0 && options_.progress()) options_.progress()(history.epochs(), limit_);
+  return left() > 0 && !history.converged();
 }
 
 double Epochs::share_of(int64_t rows) const {
@@ -39,11 +43,10 @@ at::Tensor Epochs::order() const {
 void Epochs::finish_one(int64_t mistakes, bool converged) {
   history.mistakes.push_back(mistakes);
   if (converged) history.stop = Stop::kConverged;
-  if (options_.progress()) options_.progress()(history.epochs(), limit_);
 }
 
-void Epochs::count_into(const at::Tensor& counters, int64_t extra) const {
-  counters.copy_(at::tensor({steps() + extra, epochs_before_ + history.epochs()}));
+void Epochs::count_into(const at::Tensor& counters, int64_t steps) const {
+  counters.copy_(at::tensor({steps, epochs_before_ + history.epochs()}));
 }
 
 }  // namespace perceptron::detail

@@ -6,13 +6,17 @@
 
 namespace perceptron::detail {
 
+constexpr int64_t kSteps = 0;  // the entries of a module's `counters`
+constexpr int64_t kEpochs = 1;
+
 /// The bookkeeping of one `fit`: the limit, each epoch's row order, the History and the progress.
 class Epochs {
  public:
   /// Goes on from a module's `counters`. `at_limit` is why it stops, unless it converges.
   Epochs(const FitOptions& options, int64_t rows, const at::Tensor& counters, Stop at_limit);
 
-  bool more() const { return left() > 0 && !history.converged(); }
+  /// Reports the epoch just finished to the caller's progress, and says whether another is due.
+  bool go_on() const;
   int64_t left() const { return limit_ - history.epochs(); }
 
   /// The rows seen before the present epoch, in this `fit` and all earlier ones.
@@ -30,8 +34,8 @@ class Epochs {
 
   void finish_one(int64_t mistakes, bool converged);
 
-  /// Writes the steps, with any `extra` ones, and the epochs to a module's `counters`.
-  void count_into(const at::Tensor& counters, int64_t extra = 0) const;
+  /// Writes `steps` and the epochs so far to a module's `counters`.
+  void count_into(const at::Tensor& counters, int64_t steps) const;
 
   History history;
 

@@ -2,12 +2,11 @@
 
 #include <ATen/core/Tensor.h>
 
-#include <functional>
-
 #include "perceptron/kernel.h"
 
 namespace perceptron::detail {
 
+/// k(x, s) as a function of one product, of a row made from x with a row made from s.
 struct KernelFunction {
   Kernel kind = Kernel::kRbf;
   double gamma = 1;
@@ -16,11 +15,14 @@ struct KernelFunction {
   /// far from the origin, so rows are measured from here.
   at::Tensor origin;
 
-  /// Rows as `from` takes them: dense [x, 1, ‖x‖²], with x measured from that origin.
+  /// Dense [s, 1]; for the RBF [s, 1, ‖s‖²], with s measured from that origin.
   at::Tensor prepare(const at::Tensor& rows) const;
 
-  /// For prepared rows `a`, a function from prepared rows b to the [a's rows, b's rows] of k(a, b).
-  std::function<at::Tensor(const at::Tensor&)> from(const at::Tensor& a) const;
+  /// The rows for the other side of the product.
+  at::Tensor left_factor(const at::Tensor& prepared_rows) const;
+
+  /// [left rows, prepared rows] of k(x, s).
+  at::Tensor between(const at::Tensor& left, const at::Tensor& prepared_rows) const;
 };
 
 /// The function Σ weight · k(row, ·), to which rows can be added in amortized constant time.

@@ -60,7 +60,7 @@ History KernelPerceptronImpl::fit(const at::Tensor& x, const at::Tensor& y, cons
       batch, kernel,
       detail::to_row_weights(fit.row_weights(), batch.size(), gamma.scalar_type(), kKernelFit),
       support_scores(kernel, support_rows, earlier, batch.rows).cpu());
-  while (epochs.more()) {
+  while (epochs.go_on()) {
     const int64_t mistakes =
         trainer.run_epoch(epochs.order(), options.block_size(), epochs.steps());
     epochs.finish_one(mistakes, /*converged=*/mistakes == 0);
@@ -82,7 +82,7 @@ History KernelPerceptronImpl::fit(const at::Tensor& x, const at::Tensor& y, cons
   support_weights.set_data(options.averaged() ? running - weights.slice(1, outputs) / steps
                                               : running.clone());
   gamma.copy_(width);
-  epochs.count_into(counters, /*extra=*/steps - epochs.steps());
+  epochs.count_into(counters, steps);
   return epochs.history;
 }
 

@@ -53,7 +53,8 @@ int64_t KernelTrainer::run_epoch(const at::Tensor& order, int64_t block_size,
   int64_t mistakes = 0;
   for (const at::Tensor& block : blocks) {
     met.push_back(recent_.size());
-    mistakes += run_block(block, std::exchange(steps_before, steps_before + block_size));
+    mistakes += run_block(block, steps_before);
+    steps_before += block_size;
   }
   for (size_t b = 0; b < blocks.size() && met[b] < recent_.size(); ++b) {
     catch_up(blocks[b], prepared(blocks[b]), met[b]);
@@ -82,7 +83,7 @@ int64_t KernelTrainer::run_block(const at::Tensor& indices, int64_t steps_before
   const at::Tensor scores = scores_.index_select(0, indices).slice(1, 0, outputs_);
   if ((targets * scores).min().item<double>() > 0) return 0;
 
-  const at::Tensor gram = kernel_.from(rows)(rows).cpu();
+  const at::Tensor gram = kernel_.between(kernel_.left_factor(rows), rows).cpu();
   const at::Tensor steps = AT_DISPATCH_FLOATING_TYPES(
       gram.scalar_type(), "settle", [&] { return settle<scalar_t>(scores, targets, gram); });
   const at::Tensor wrong = steps.any(1).nonzero().flatten();

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <numeric>
+#include <span>
+#include <utility>
 
 #include "nn/epochs.h"
 #include "solvers/checks.h"
@@ -84,7 +86,7 @@ class Trainer {
     if (rule_.variant == Variant::kPocket) pocket_errors = errors(kept_);
 
     kernels::Pass<T> pass = learning_pass(epochs);
-    while (epochs.more()) {
+    while (epochs.go_on()) {
       order.swap(next_order);
       if (options_.shuffle()) pass.order = order.data();
       pass.remaining = 1 - epochs.share_done();
@@ -105,7 +107,7 @@ class Trainer {
       if (rule_.variant == Variant::kPocket) pocket_the_better(pocket_errors);
     }
     commit();
-    epochs.count_into(state_.counters);
+    epochs.count_into(state_.counters, epochs.steps());
     return std::move(epochs.history);
   }
 

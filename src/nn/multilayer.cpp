@@ -78,7 +78,7 @@ History MultilayerPerceptronImpl::run_epochs(const at::Tensor& rows, const at::T
   }
 
   const std::vector<double> rates = first_rates(options, input_step);
-  while (epochs.more()) {
+  while (epochs.go_on()) {
     const at::Tensor order = epochs.order();
     at::Tensor mistakes = counters.new_zeros({});
     for (int64_t first = 0; first < count; first += options.batch_size()) {
@@ -94,8 +94,8 @@ History MultilayerPerceptronImpl::run_epochs(const at::Tensor& rows, const at::T
     }
     const auto total = mistakes.item<int64_t>();
     epochs.finish_one(total, /*converged=*/total == 0);
+    epochs.count_into(counters, epochs.steps());  // The weights change in place, so these do too.
   }
-  epochs.count_into(counters);
   return epochs.history;
 }
 
@@ -126,8 +126,8 @@ at::Tensor MultilayerPerceptronImpl::decision_function(const at::Tensor& x) cons
       scores = layers[l]->decision_function(perceptron::sign(scores));
     return scores;
   };
-  return detail::with_batch_shape(
-      detail::in_blocks(rows, rows.is_cpu() ? 256 : 8192, through_layers), x);
+  return detail::with_batch_shape(detail::in_blocks(rows, detail::tile_rows(rows), through_layers),
+                                  x);
 }
 
 MultilayerPerceptronImpl::MultilayerPerceptronImpl(MultilayerPerceptronOptions options_)

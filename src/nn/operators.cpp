@@ -96,23 +96,19 @@ void apply_error(at::TensorList state, const at::Tensor& x, const at::Tensor& er
 
 }  // namespace
 
-#define PERCEPTRON_DATA "(Tensor(a!)[] state, Tensor x, Tensor y, "
-#define PERCEPTRON_FIT "int? max_epochs, int seed, bool shuffle, Tensor? row_weights"
-#define PERCEPTRON_BASELINE                                                          \
-  PERCEPTRON_DATA "bool exact, float C, float tolerance, float? lr, " PERCEPTRON_FIT \
-                  ") -> (Tensor, Tensor)"
-
 TORCH_LIBRARY(perceptron, m) {
-  m.def("fit_perceptron" PERCEPTRON_DATA
-        "str variant, float lr, float required_margin, " PERCEPTRON_FIT
-        ", float bias_share=1) -> (Tensor, Tensor)");
-  m.def("fit_logistic" PERCEPTRON_BASELINE);
-  m.def("fit_svm" PERCEPTRON_BASELINE);
-  m.def("update" PERCEPTRON_DATA
-        "str variant, float lr, float required_margin, float bias_share=1) -> Tensor");
+  const std::string data = "(Tensor(a!)[] state, Tensor x, Tensor y, ";
+  const std::string rule = "str variant, float lr, float required_margin, ";
+  const std::string baseline = "bool exact, float C, float tolerance, float? lr, ";
+  const std::string fit = "int? max_epochs, int seed, bool shuffle, Tensor? row_weights";
+  const auto define = [&](const std::string& schema) { m.def(schema.c_str()); };
+  define("fit_perceptron" + data + rule + fit + ", float bias_share=1) -> (Tensor, Tensor)");
+  define("fit_logistic" + data + baseline + fit + ") -> (Tensor, Tensor)");
+  define("fit_svm" + data + baseline + fit + ") -> (Tensor, Tensor)");
+  define("update" + data + rule + "float bias_share=1) -> Tensor");
   m.def(
-      "apply_error(Tensor(a!)[] state, Tensor x, Tensor error, str variant, float lr, float "
-      "bias_share=1) -> ()");
+      "apply_error(Tensor(a!)[] state, Tensor x, Tensor error, str variant, float lr, "
+      "float bias_share=1) -> ()");
   m.def("scores(Tensor x, Tensor weight, Tensor bias) -> Tensor");
   // These are plain tensor code, which autograd and torch.compile see through.
   m.def("sign(Tensor x, bool straight_through) -> Tensor", &perceptron::sign);

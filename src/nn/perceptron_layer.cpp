@@ -7,6 +7,7 @@
 #include <numbers>
 
 #include "nn/batch.h"
+#include "nn/epochs.h"
 #include "nn/linear_training.h"
 #include "nn/registration.h"
 #include "nn/scores.h"

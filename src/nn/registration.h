@@ -14,7 +14,4 @@ void register_weights(torch::nn::Module& module, LinearClassifier& model, int64_
 
 at::Tensor register_counters(torch::nn::Module& module);
 
-constexpr int64_t kSteps = 0;  // the entries of `counters`
-constexpr int64_t kEpochs = 1;
-
 }  // namespace perceptron::detail

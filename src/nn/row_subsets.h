@@ -13,6 +13,11 @@ at::Tensor sample_rows(const at::Tensor& rows, int64_t most);
 /// The mean ‖x‖², from a sample.
 double mean_squared_length(const at::Tensor& rows, std::string_view who);
 
+/// How many rows go into one matrix product: on the CPU, few enough to stay in the cache.
+inline int64_t tile_rows(const at::Tensor& rows) {
+  return rows.is_cpu() ? 256 : 8192;
+}
+
 /// Applies `map` to `size` rows at a time, which bounds its memory, and joins the results.
 at::Tensor in_blocks(const at::Tensor& rows, int64_t size,
                      const std::function<at::Tensor(const at::Tensor&)>& map);

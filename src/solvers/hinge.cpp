@@ -63,6 +63,13 @@ void offer_dual(Problem& problem, Vector alpha, Certified& best) {
   best.alpha = std::move(alpha);
 }
 
+/// Nesterov's (1983) schedule: the longer descent takes, the worse the conditioning, and the more
+/// momentum pays. It rises slower than his, and stops short of 1, because a sweep's order is
+/// random.
+double momentum_after(double sweeps) {
+  return std::min(0.92, sweeps / (sweeps + 16));
+}
+
 void descend_coordinates(Problem& problem, int64_t most_visits, Certified& best) {
   kernels::DualState state;
   state.line = state.earlier_line = problem.zero_line();
@@ -74,7 +81,7 @@ void descend_coordinates(Problem& problem, int64_t most_visits, Certified& best)
   }
   state.active = problem.count();
 
-  // Momentum costs a trip through the line each sweep, and few rows of many features need none.
+  // Momentum reads the whole line each sweep, which must be short next to the rows' entries.
   const bool accelerated = 4 * static_cast<double>(problem.features) < problem.pass_work();
   double sweeps = 0;
   Random random(0);
@@ -85,10 +92,8 @@ void descend_coordinates(Problem& problem, int64_t most_visits, Certified& best)
     random.shuffle(std::span(state.coordinates).first(swept));
     kernels::sweep_dual(problem.rows, state);
     state.line[problem.features] += state.bias_gain * state.imbalance;  // the multiplier's step
-    ++sweeps;  // The longer it takes, the worse the conditioning, and the more momentum pays.
-    if (accelerated) {
-      kernels::extrapolate_dual(problem.rows, swept, std::min(0.92, sweeps / (sweeps + 16)), state);
-    }
+    if (accelerated)
+      kernels::extrapolate_dual(problem.rows, swept, momentum_after(++sweeps), state);
     visits += swept + 10;
     problem.spend_on_rows(2 * swept);
     const bool settled = state.highest - state.lowest <= spread;

@@ -1,4 +1,5 @@
-// Minimizes ½‖w‖² + Σ cost·log(1 + exp(−y·(w·x + b))) by Newton's method. Stops when the dual,
+// Minimizes ½‖w‖² + Σ cost·log(1 + exp(−y·(w·x + b))) by nonlinear conjugate gradients, and by
+// Newton's method once those slow down. Stops when the dual,
 // Σ cost·entropy(α / cost) − ½‖Σ α·y·x‖² with Σ α·y = 0, is within the tolerance.
 
 #include <numeric>

@@ -46,23 +46,22 @@ const Vector& Newton::downhill() {
   return downhill_;
 }
 
-// The curved rows are those near the line, so H is far flatter along the line than across it.
-Hessian::Direction Newton::along_line() const {
+Vector Newton::solve(bool refine) {
+  downhill();
+  // The curved rows are those near the line, so H is far flatter along the line than across it.
   double curvature = ridge_ * problem_.dot_weights(line_, line_);
 #pragma omp simd reduction(+ : curvature)
   for (size_t i = 0; i < margins_.size(); ++i)
     curvature += curvatures_[i] * margins_[i] * margins_[i];
-  return {line_, curvature};
+  return hessian_.solve(curved_, {line_, curvature}, downhill_, refine);
 }
 
 double Newton::step() {
-  downhill();
-  return advance(hessian_.solve(curved_, along_line(), downhill_, /*refine=*/true));
+  return advance(solve(/*refine=*/true));
 }
 
 double Newton::rough_step() {
-  downhill();
-  Vector direction = hessian_.solve(curved_, along_line(), downhill_, /*refine=*/false);
+  Vector direction = solve(/*refine=*/false);
   const double size = dot(downhill_, direction);
   if (last_rough_.size > 0) {
     const double kept = (size - dot(last_rough_.downhill, direction)) / last_rough_.size;

@@ -30,7 +30,7 @@ class Newton {
   const kernels::RowLoss& loss() const { return loss_; }
 
  private:
-  Hessian::Direction along_line() const;
+  Vector solve(bool refine);
   double advance(const Vector& direction);
   double search(const Vector& direction, double slope_at_zero);
   void collect();

@@ -7,7 +7,7 @@
 #include <algorithm>
 
 #include "solvers/checks.h"
-#include "solvers/problems.h"
+#include "solvers/tensor_problems.h"
 #include "support/parallel.h"
 
 namespace perceptron {
@@ -15,7 +15,7 @@ namespace {
 
 using solvers::Certified;
 using solvers::Problem;
-using solvers::Problems;
+using solvers::TensorProblems;
 using solvers::Vector;
 
 at::Tensor to_tensor(Vector& values, int64_t size) {
@@ -23,7 +23,7 @@ at::Tensor to_tensor(Vector& values, int64_t size) {
 }
 
 /// One separator for each output, or the evidence against the first output that has none.
-Separability separate(const Problems& problems, std::vector<Certified>& separators) {
+Separability separate(const TensorProblems& problems, std::vector<Certified>& separators) {
   Separability result{.answer = Separable::kYes};
   for (int64_t k = 0; k < problems.outputs(); ++k) {
     Problem one = problems.problem(k, 1);
@@ -44,7 +44,7 @@ bool has_both_classes(const Problem& problem) {
                              [&](double y) { return y != problem.sign(0); });
 }
 
-Solution solve_each(const Problems& problems, double C, Certified (*solve)(Problem&)) {
+Solution solve_each(const TensorProblems& problems, double C, Certified (*solve)(Problem&)) {
   std::vector<Certified> answers(problems.outputs());
   parallel_for(problems.outputs(), [&](int64_t k) {
     Problem problem = problems.problem(k, C);
@@ -63,17 +63,17 @@ Solution solve_each(const Problems& problems, double C, Certified (*solve)(Probl
 Solution solve_svm(const at::Tensor& x, const at::Tensor& y, double C,
                    const SolverOptions& options) {
   detail::check_positive(C, "C", "solve_svm");
-  return solve_each(Problems(x, y, options, "solve_svm"), C, solvers::solve_hinge);
+  return solve_each(TensorProblems(x, y, options, "solve_svm"), C, solvers::solve_hinge);
 }
 
 Solution solve_logistic(const at::Tensor& x, const at::Tensor& y, double C,
                         const SolverOptions& options) {
   detail::check_positive(C, "C", "solve_logistic");
-  return solve_each(Problems(x, y, options, "solve_logistic"), C, solvers::solve_log_loss);
+  return solve_each(TensorProblems(x, y, options, "solve_logistic"), C, solvers::solve_log_loss);
 }
 
 Separability separability(const at::Tensor& x, const at::Tensor& y, const SolverOptions& options) {
-  const Problems problems(x, y, options, "separability");
+  const TensorProblems problems(x, y, options, "separability");
   std::vector<Certified> separators;
   Separability result = separate(problems, separators);
   if (result.answer != Separable::kYes) return result;
@@ -82,7 +82,7 @@ Separability separability(const at::Tensor& x, const at::Tensor& y, const Solver
 }
 
 MaxMargin max_margin(const at::Tensor& x, const at::Tensor& y, const SolverOptions& options) {
-  const Problems problems(x, y, options, "max_margin");
+  const TensorProblems problems(x, y, options, "max_margin");
   std::vector<Certified> answers;
   MaxMargin result{.separable = separate(problems, answers).answer};
   if (result.separable != Separable::kYes) return result;

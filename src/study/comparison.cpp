@@ -231,8 +231,7 @@ Comparison about_all_of(const Dataset& data, Comparison comparison) {
   comparison.separable = comparison.first.best.separable;
   if (comparison.separable != Separable::kYes) return comparison;
   const at::Tensor x = Encoder::fit(data, comparison.options.scaling).transform(data);
-  comparison.separable =
-      separability(x, data.y, study::bounded_effort(x, comparison.options)).answer;
+  comparison.separable = separability(x, data.y, study::bounded_effort(x)).answer;
   return comparison;
 }
 

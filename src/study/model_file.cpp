@@ -87,10 +87,15 @@ Encoder encoder_from(const json& entry, const json& classes) {
 }
 
 json options_json(const TrainOptions& options) {
-  return {{"C", options.C},           {"lr", or_null(options.lr)},
-          {"kernel", options.kernel}, {"gamma", or_null(options.gamma)},
-          {"degree", options.degree}, {"hidden", options.hidden},
-          {"rule", options.rule},     {"seed", options.seed}};
+  return {{"C", options.C},
+          {"lr", or_null(options.lr)},
+          {"kernel", options.kernel},
+          {"gamma", or_null(options.gamma)},
+          {"degree", options.degree},
+          {"hidden", options.hidden},
+          {"rule", options.rule},
+          {"seed", options.seed},
+          {"tolerance", or_null(options.tolerance)}};
 }
 
 TrainOptions options_from(const json& entry) {
@@ -102,6 +107,7 @@ TrainOptions options_from(const json& entry) {
                        .rule = entry.at("rule")};
   read_optional(entry.at("lr"), options.lr);
   read_optional(entry.at("gamma"), options.gamma);
+  if (entry.contains("tolerance")) read_optional(entry.at("tolerance"), options.tolerance);
   return options;
 }
 

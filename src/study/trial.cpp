@@ -33,7 +33,7 @@ Trial run_trial(TrainAndTest rows, std::span<const ModelInfo* const> models,
       accuracy(at::bincount(train.y).argmax().expand_as(split.test_y), split.test_y);
 
   const Stopwatch watch;
-  split.best = max_margin(train.x, train.y, bounded_effort(train.x, options));
+  split.best = max_margin(train.x, train.y, bounded_effort(train.x));
   const double best_seconds = watch.seconds();
   const bool separable = split.best.separable == Separable::kYes;
   if (separable && detailed && !options.balanced) {

@@ -6,9 +6,8 @@ namespace perceptron::study {
 
 /// For the separability and the maximum margin, which every comparison looks into. A sparse
 /// multiply-add takes about ten times as long as a dense one.
-inline SolverOptions bounded_effort(const at::Tensor& x, const TrainOptions& settings) {
+inline SolverOptions bounded_effort(const at::Tensor& x) {
   SolverOptions options;
-  if (settings.tolerance) options.tolerance(*settings.tolerance);
   if (x.layout() != at::kStrided) options.work_limit() /= 10;
   return options;
 }

@@ -7,10 +7,10 @@
 namespace perceptron::solvers {
 
 /// The K two-class problems in a caller's tensors, and the way back to tensors.
-class Problems {
+class TensorProblems {
  public:
-  Problems(const at::Tensor& x, const at::Tensor& y, const SolverOptions& options,
-           std::string_view who);
+  TensorProblems(const at::Tensor& x, const at::Tensor& y, const SolverOptions& options,
+                 std::string_view who);
 
   int64_t outputs() const { return signs_.size(1); }
   Problem problem(int64_t output, double C) const;

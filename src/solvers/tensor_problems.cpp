@@ -1,4 +1,4 @@
-#include "solvers/problems.h"
+#include "solvers/tensor_problems.h"
 
 #include <ATen/TensorOperators.h>
 #include <ATen/ops/empty.h>
@@ -13,6 +13,10 @@
 namespace perceptron::solvers {
 namespace {
 
+int64_t sample_stride(int64_t rows) {
+  return 1 + rows / 64;
+}
+
 /// Whether a column of dense rows lies so far from the origin, next to its spread, that the solvers
 /// would lose digits there. With a free bias, moving the origin changes nothing else.
 template <class T>
@@ -21,7 +25,7 @@ bool is_distant(const kernels::Rows<T>& rows) {
   for (int64_t j = 0; j < rows.features; ++j) {
     const double size = std::abs(rows.values[j]);
     double spread = 0;
-    for (int64_t i = 0; i < rows.count && 10 * spread < size; i += 1 + rows.count / 64) {
+    for (int64_t i = 0; i < rows.count && 10 * spread < size; i += sample_stride(rows.count)) {
       spread =
           std::max<double>(spread, std::abs(rows.values[i * rows.features + j] - rows.values[j]));
     }
@@ -38,13 +42,13 @@ at::Tensor checked_matrix(const at::Tensor& x, std::string_view who) {
 
 }  // namespace
 
-Problems::Problems(const at::Tensor& x, const at::Tensor& y, const SolverOptions& options,
-                   std::string_view who)
+TensorProblems::TensorProblems(const at::Tensor& x, const at::Tensor& y,
+                               const SolverOptions& options, std::string_view who)
     : view_(checked_matrix(x, who), who),
       row_weights_(detail::to_row_weights(options.row_weights(), x.size(0), at::kDouble, who)) {
   if (std::visit([](const auto& rows) { return is_distant(rows); }, view_.rows())) {
     const at::Tensor plain = x.detach().cpu();
-    center_ = plain.slice(0, 0, x.size(0), 1 + x.size(0) / 64).to(at::kDouble).mean(0);
+    center_ = plain.slice(0, 0, x.size(0), sample_stride(x.size(0))).to(at::kDouble).mean(0);
     view_ = detail::RowsView(plain - center_, who);
   }
   detail::check_positive(options.tolerance(), "tolerance", who);
@@ -67,7 +71,7 @@ Problems::Problems(const at::Tensor& x, const at::Tensor& y, const SolverOptions
   if (!std::isfinite(shared_.mean_square_length())) detail::fail_not_finite(x, who);
 }
 
-Problem Problems::problem(int64_t output, double C) const {
+Problem TensorProblems::problem(int64_t output, double C) const {
   Problem problem = shared_;
   const int8_t* signs = signs_.const_data_ptr<int8_t>() + output;
   const double* weights = row_weights_.defined() ? row_weights_.const_data_ptr<double>() : nullptr;
@@ -80,7 +84,7 @@ Problem Problems::problem(int64_t output, double C) const {
   return problem;
 }
 
-Solution Problems::solution(std::vector<Certified>& answers) const {
+Solution TensorProblems::solution(std::vector<Certified>& answers) const {
   const int64_t features = shared_.features;
   Solution result{.weight = at::empty({outputs(), features}, at::kDouble),
                   .bias = at::empty({outputs()}, at::kDouble),
