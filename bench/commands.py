@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 import polars
-from datasets import dense, sparse, write_csv, write_libsvm
+from datasets import dense, sparse, text_like, write_csv, write_libsvm
 from measure import BIN, Run, Table, call, process
-from sklearn.datasets import load_svmlight_file
+from sklearn.datasets import dump_svmlight_file, load_svmlight_file
 
 HERE = Path(__file__).resolve().parent
 
@@ -106,6 +106,17 @@ def curved(shrink: int) -> None:
     test = write_csv(Path("test.csv"), x[rows:], y[rows:])
     table = Table(f"A curved boundary, {rows}×10, against SVC and MLPClassifier")
     for model, epochs in (("kernel", 3), ("kernel", 50), ("multilayer", 50))[shrink > 1 :]:
+        add_training(table, model, known, test, epochs)
+
+
+def curved_sparse(shrink: int) -> None:
+    rows = 5000 // shrink
+    x, y = text_like(2 * rows, 30_000, 120)
+    known, test = Path("train.svm"), Path("test.svm")
+    dump_svmlight_file(x[:rows], y[:rows], str(known), zero_based=False)
+    dump_svmlight_file(x[rows:], y[rows:], str(test), zero_based=False)
+    table = Table(f"The same models on {rows}×30000 rows like text")
+    for model, epochs in (("kernel", 50), ("multilayer", 5))[: 2 if shrink == 1 else 1]:
         add_training(table, model, known, test, epochs)
 
 

@@ -28,6 +28,7 @@ SECTIONS = {
         commands.libsvm,
         commands.small,
         commands.curved,
+        commands.curved_sparse,
         commands.compare,
         commands.startup,
         commands.growth,

@@ -10,10 +10,16 @@ import numpy as np
 import polars
 from sklearn import linear_model, svm
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import MaxAbsScaler, StandardScaler
 
 
 def read(path: str) -> tuple[Any, Any]:
+    if path.endswith(".svm"):
+        from sklearn.datasets import load_svmlight_file
+
+        x, y = load_svmlight_file(path, n_features=30_000, zero_based=False)
+        x.indices, x.indptr = x.indices.astype(np.int32), x.indptr.astype(np.int32)  # for SVC
+        return x, y
     frame = polars.read_csv(path)
     return frame[:, :-1].to_numpy(order="c"), frame[:, -1].to_numpy()
 
@@ -38,7 +44,8 @@ def make(name: str, epochs: int, rows: int) -> Any:
 
 def train(path: str, name: str, epochs: str) -> float:
     x, y = read(path)
-    model = make_pipeline(StandardScaler(copy=False), make(name, int(epochs), len(y))).fit(x, y)
+    scaler = MaxAbsScaler if path.endswith(".svm") else StandardScaler
+    model = make_pipeline(scaler(copy=False), make(name, int(epochs), len(y))).fit(x, y)
     Path("peer.pickle").write_bytes(pickle.dumps(model))
     return np.nan
 

@@ -50,6 +50,8 @@ struct ModelInfo {
   bool gives_probabilities = false;
   bool is_max_margin = false;
   bool is_curved = false;
+  /// The command line's options that it takes, of those that not every model does.
+  std::string_view options;
 };
 
 std::span<const ModelInfo> catalogue();

@@ -13,6 +13,9 @@ struct CompareOptions {
   TrainOptions train;               // its `progress` counts repeats
 };
 
+/// The models that those options name, once each, or else the default ones.
+std::vector<const ModelInfo*> compared_models(const CompareOptions& options);
+
 /// Where the repeats come from.
 enum class Design : uint8_t {
   kSplits,        // stratified 70/30 splits of one dataset

@@ -25,7 +25,7 @@ struct KernelPerceptronOptions {
 };
 
 /// The perceptron rule in a kernel's feature space (Aizerman et al., 1964): a mistake on row s adds
-/// y·k(s, ·) to the score. All outputs share one set of support rows, which are kept dense.
+/// y·k(s, ·) to the score. All outputs share one set of support rows.
 ///
 /// `fit` stops after an epoch without a mistake. Further epochs would change only the average, so
 /// it counts as many more as the average needs to get every training row right, within the limit.
@@ -42,13 +42,25 @@ class KernelPerceptronImpl : public Layer<KernelPerceptronImpl>, public Classifi
   at::Tensor decision_function(const at::Tensor& x) const override;
   History fit(const at::Tensor& x, const at::Tensor& y, const FitOptions& fit = {}) override;
 
+  void load(torch::serialize::InputArchive& archive) override;
+
+  /// The support rows, [S, in_features]. They are CSR if the first `fit` had sparse rows on the CPU
+  /// with under one entry in 32 stored, and else dense.
+  at::Tensor support() const;
+
   KernelPerceptronOptions options;
 
-  at::Tensor support_rows;     // [S, in_features]
+  at::Tensor support_rows;     // those rows if they are dense, and else empty
+  at::Tensor support_offsets;  // the three parts of the CSR matrix, or else empty
+  at::Tensor support_columns;
+  at::Tensor support_values;
   at::Tensor support_weights;  // [S, out_features]: what predicts
   at::Tensor support_running;  // [S, out_features]: the sum of y over each row's mistakes
   at::Tensor gamma;            // [1]; 0 until it is known
   at::Tensor counters;         // int64 [2]: the steps taken, and the epochs run
+
+ private:
+  void set_support(const at::Tensor& rows);
 };
 
 TORCH_MODULE(KernelPerceptron);

@@ -17,6 +17,9 @@ void keeping_shapes(torch::nn::Module& module, const std::function<void()>& load
 /// Whether a saved tensor fits a module's. One named support_* may have any number of rows.
 bool same_shape(std::string_view name, at::IntArrayRef a, at::IntArrayRef b);
 
+/// Whether a file may lack this tensor. Those of format version 1 have no sparse support rows.
+bool empty_if_absent(std::string_view name);
+
 }  // namespace detail
 
 /// A Cloneable module that mends two habits of LibTorch's: `to(dtype)` leaves integer counters

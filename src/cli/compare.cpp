@@ -66,7 +66,7 @@ void add_compare(CLI::App& app) {
       ->needs(data)
       ->option_text("FILE");
   command
-      .add_option("--models", job->options.models,
+      .add_option("--models,--model", job->options.models,
                   "See below (default: a perceptron, its average and the baselines)")
       ->delimiter(',')
       ->allow_extra_args(false)
@@ -93,7 +93,10 @@ void add_compare(CLI::App& app) {
   }
   add_train_options(command, job->options.train);
   command.footer(models_help());
-  command.callback([job] { job->run(); });
+  command.callback([job, &command] {
+    note_idle_options(command, compared_models(job->options));
+    job->run();
+  });
 }
 
 }  // namespace perceptron::cli

@@ -2,24 +2,29 @@
 
 #include <ATen/Parallel.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 #include <map>
 
+#include "cli/terminal.h"
 #include "perceptron/error.h"
 
 namespace perceptron::cli {
 namespace {
 
-CLI::Validator positive_number(double below = INFINITY) {
-  return {[below](const std::string& text) {
+/// Accepts a number between the two, which `wanted` describes.
+CLI::Validator number_between(double low, double high, const std::string& wanted) {
+  return {[=](const std::string& text) {
             double value = 0;
-            if (CLI::detail::lexical_cast(text, value) && value > 0 && value < below)
-              return std::string();
-            const auto limit = std::isfinite(below) ? fmt::format(" below {}", below) : "";
-            return fmt::format("needs a positive number{}, but got {}", limit, text);
+            const bool good = CLI::detail::lexical_cast(text, value) && value > low && value < high;
+            return good ? "" : fmt::format("needs {}, but got {}", wanted, text);
           },
           ""};
+}
+
+CLI::Validator positive_number() {
+  return number_between(0, INFINITY, "a positive number");
 }
 
 template <class T, class Target>
@@ -92,7 +97,7 @@ void add_train_options(CLI::App& command, TrainOptions& options) {
   command
       .add_option("--tolerance", options.tolerance,
                   "Exact solvers stop within this share of the optimum (default: 1e-6)")
-      ->check(positive_number(/*below=*/1))
+      ->check(number_between(1e-13, 1, "a number below 1, and above rounding's 1e-13"))
       ->option_text("X");
   command.add_flag("--tune", options.tune, "Choose C by cross-validation inside the training rows")
       ->excludes(cost)
@@ -131,6 +136,25 @@ void add_threads_option(CLI::App& command) {
                                 "Threads to use (default: one a core)")
       ->check(CLI::Range(1, 1024))
       ->option_text("N");
+}
+
+void note_idle_options(const CLI::App& command, const std::vector<const ModelInfo*>& models) {
+  for (const CLI::Option* option : command.get_options()) {
+    const auto takes = [&](const ModelInfo& info) {
+      return fmt::format(" {} ", info.options).find(" " + option->get_name() + " ") !=
+             std::string::npos;
+    };
+    if (option->count() == 0 ||
+        std::ranges::any_of(models, [&](auto* info) { return takes(*info); }))
+      continue;
+    std::vector<std::string_view> takers;
+    for (const ModelInfo& info : catalogue()) {
+      if (takes(info)) takers.push_back(info.name);
+    }
+    if (takers.empty()) continue;
+    print_notice(fmt::format("{} does nothing here. It is for {}.", option->get_name(),
+                             fmt::join(takers, ", ")));
+  }
 }
 
 CLI::Validator model_name() {

@@ -16,6 +16,9 @@ void add_read_options(CLI::App& command, ReadOptions& options, bool training);
 void add_train_options(CLI::App& command, TrainOptions& options);
 void add_threads_option(CLI::App& command);
 
+/// Names each option that was given, and that only other models than these take.
+void note_idle_options(const CLI::App& command, const std::vector<const ModelInfo*>& models);
+
 /// Accepts the catalogue's names.
 CLI::Validator model_name();
 

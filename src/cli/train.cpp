@@ -22,8 +22,6 @@ struct TrainCommand {
 
   void run() {
     check_output(output, {data, labels_file_of(data, read)});
-    if (options.tune && !find_model(model).uses_C)
-      print_notice("--tune does nothing here: " + model + " has no C.");
     const Trained trained = fit();
     uninterrupted([&] { save_pipeline(trained.pipeline, output); });
     print_result(json ? to_json(trained) : to_text(trained) + "\nModel: " + output.string() + '\n');
@@ -50,7 +48,10 @@ void add_train(CLI::App& app) {
   add_read_options(command, job->read, /*training=*/true);
   add_train_options(command, job->options);
   command.footer(models_help());
-  command.callback([job] { job->run(); });
+  command.callback([job, &command] {
+    note_idle_options(command, {&find_model(job->model)});
+    job->run();
+  });
 }
 
 }  // namespace perceptron::cli

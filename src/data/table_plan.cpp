@@ -6,6 +6,7 @@
 #include <charconv>
 
 #include "support/list_some.h"
+#include "support/lowercase.h"
 
 namespace perceptron::data {
 
@@ -47,8 +48,11 @@ int64_t TablePlan::resolve(const std::string& given, std::string_view option) co
       number <= layout_.width) {
     return number - 1;
   }
-  text_.file().fail(
-      fmt::format("{} {} is not a column. {}", option, formats::quoted(given), available()));
+  const auto alike = std::ranges::find(layout_.names, lowercase(given), lowercase);
+  text_.file().fail(fmt::format("{} {} is not a column. {}", option, formats::quoted(given),
+                                alike == layout_.names.end()
+                                    ? available()
+                                    : fmt::format("Did you mean {}?", formats::quoted(*alike))));
 }
 
 std::set<int64_t> TablePlan::resolve_all(const std::vector<std::string>& given,

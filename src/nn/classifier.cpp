@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "nn/batch.h"
-#include "nn/scores.h"
+#include "nn/products.h"
 #include "perceptron/sign.h"
 #include "solvers/labels.h"
 

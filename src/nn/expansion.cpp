@@ -4,35 +4,40 @@
 
 #include <numbers>
 
+#include "nn/products.h"
 #include "nn/row_subsets.h"
 #include "perceptron/sparse.h"
+#include "solvers/rows_view.h"
 
 namespace perceptron::detail {
 
+at::Tensor KernelFunction::laid_out(const at::Tensor& rows) const {
+  if (origin.defined()) return rows.to_dense();
+  if (is_sparse(rows)) return rows;
+  const std::vector<at::Tensor> places = rows.nonzero().t().contiguous().unbind();
+  return csr_matrix(at::_convert_indices_from_coo_to_csr(places[0], rows.size(0)), places[1],
+                    rows.index({places[0], places[1]}), rows.size(1));
+}
+
 at::Tensor KernelFunction::prepare(const at::Tensor& rows) const {
-  const at::Tensor ones = at::ones({rows.size(0), 1}, rows.options().layout(at::kStrided));
-  if (kind != Kernel::kRbf) return at::cat({rows.to_dense(), ones}, 1);
-  const at::Tensor x = rows.to_dense() - origin;
-  return at::cat({x, ones, squared_lengths(x).unsqueeze(1)}, 1);
+  return kind == Kernel::kRbf && origin.defined() ? laid_out(rows) - origin : laid_out(rows);
 }
 
-at::Tensor KernelFunction::left_factor(const at::Tensor& prepared_rows) const {
-  if (kind == Kernel::kLinear) return prepared_rows;
-  const int64_t features = origin.size(1);
-  const at::Tensor x = prepared_rows.narrow(1, 0, features);
-  const at::Tensor ones = prepared_rows.narrow(1, features, 1);
-  if (kind == Kernel::kPolynomial) return at::cat({gamma * x, ones}, 1);
-  // −γ‖x − s‖² in base 2, because LibTorch leaves exp to MKL, which is slow on AMD's processors.
-  const at::Tensor lengths = prepared_rows.narrow(1, features + 1, 1);
-  return at::cat({-2 * x, lengths, ones}, 1).mul_(-gamma / std::numbers::ln2);
+at::Tensor KernelFunction::between(const at::Tensor& a, const at::Tensor& b) const {
+  const at::Tensor products = row_products(a, b, "KernelPerceptron");
+  if (kind == Kernel::kLinear) return products.add_(1);
+  if (kind == Kernel::kPolynomial) return products.mul_(gamma).add_(1).pow_(degree);
+  // In base 2, because LibTorch leaves exp to MKL, which is slow on AMD's processors. The floor
+  // keeps clear of subnormal numbers, which are a hundred times slower.
+  const double rate = gamma / std::numbers::ln2;
+  return at::add(squared_lengths(a).mul_(-rate).unsqueeze(1), squared_lengths(b), -rate)
+      .add_(products, 2 * rate)
+      .clamp_(-86, 0)
+      .exp2_();
 }
 
-at::Tensor KernelFunction::between(const at::Tensor& left, const at::Tensor& prepared_rows) const {
-  at::Tensor products = left.mm(prepared_rows.t());
-  if (kind == Kernel::kLinear) return products;
-  if (kind == Kernel::kPolynomial) return products.pow_(degree);
-  // The floor keeps clear of subnormal numbers, which are a hundred times slower.
-  return products.clamp_(-86, 0).exp2_();
+int64_t Expansion::stored_values() const {
+  return is_sparse(rows_) ? rows_._nnz() : size_ * rows_.size(1);
 }
 
 void Expansion::append(const at::Tensor& prepared_rows, const at::Tensor& weights) {
@@ -46,25 +51,28 @@ void Expansion::append(const at::Tensor& prepared_rows, const at::Tensor& weight
     }
     all.slice(0, size_, size) = more;
   };
-  put(rows_, prepared_rows);
-  put(weights_, weights.to(prepared_rows.options()));
+  if (is_sparse(prepared_rows)) {
+    rows_ = size_ == 0 ? prepared_rows : join_rows(rows_, prepared_rows);
+  } else {
+    put(rows_, prepared_rows);
+  }
+  put(weights_, weights.to(prepared_rows.device(), prepared_rows.scalar_type()));
   size_ = size;
 }
 
 at::Tensor Expansion::at_block(const at::Tensor& prepared_rows, int64_t start) const {
-  const at::Tensor left = kernel_.left_factor(prepared_rows);
   at::Tensor sum = weights_.new_zeros({prepared_rows.size(0), weights_.size(1)});
   for (int64_t first = start; first < size_; first += tile_rows(rows_)) {
-    const auto part = [&](const at::Tensor& all) {
-      return all.slice(0, first, std::min(size_, first + tile_rows(rows_)));
-    };
-    sum.addmm_(kernel_.between(left, part(rows_)), part(weights_));
+    const int64_t last = std::min(size_, first + tile_rows(rows_));
+    sum.addmm_(kernel_.between(prepared_rows, row_range(rows_, first, last)),
+               weights_.slice(0, first, last));
   }
   return sum;
 }
 
 at::Tensor Expansion::at_rows(const at::Tensor& rows) const {
-  return in_blocks(rows, std::clamp<int64_t>(20'000'000 / rows.size(1), 1, tile_rows(rows)),
+  const int64_t affordable = is_sparse(rows_) ? rows.size(0) : 20'000'000 / rows.size(1);
+  return in_blocks(rows, std::clamp<int64_t>(affordable, 1, tile_rows(rows)),
                    [&](const at::Tensor& block) { return at_block(kernel_.prepare(block)); });
 }
 

@@ -6,31 +6,31 @@
 
 namespace perceptron::detail {
 
-/// k(x, s) as a function of one product, of a row made from x with a row made from s.
 struct KernelFunction {
   Kernel kind = Kernel::kRbf;
   double gamma = 1;
   int64_t degree = 3;
-  /// Some row of the data. The RBF's distances are found from products, which lose their digits
-  /// far from the origin, so rows are measured from here.
+  /// Some row of the data, or undefined where rows stay sparse. The RBF's distances are found from
+  /// products, which lose their digits far from the origin, so dense rows are measured from here.
   at::Tensor origin;
 
-  /// Dense [s, 1]; for the RBF [s, 1, ‖s‖²], with s measured from that origin.
+  /// The rows in the layout that this kernel works in.
+  at::Tensor laid_out(const at::Tensor& rows) const;
+
+  /// Rows as `between` takes them: in that layout, and moved to that origin.
   at::Tensor prepare(const at::Tensor& rows) const;
 
-  /// The rows for the other side of the product.
-  at::Tensor left_factor(const at::Tensor& prepared_rows) const;
-
-  /// [left rows, prepared rows] of k(x, s).
-  at::Tensor between(const at::Tensor& left, const at::Tensor& prepared_rows) const;
+  /// [a's rows, b's rows] of k(a, b).
+  at::Tensor between(const at::Tensor& a, const at::Tensor& b) const;
 };
 
-/// The function Σ weight · k(row, ·), to which rows can be added in amortized constant time.
+/// The function Σ weight · k(row, ·), to which rows can be added.
 class Expansion {
  public:
   explicit Expansion(KernelFunction kernel) : kernel_(std::move(kernel)) {}
 
   int64_t size() const { return size_; }
+  int64_t stored_values() const;
   void clear() { size_ = 0; }
   void append(const at::Tensor& prepared_rows, const at::Tensor& weights);
 
@@ -43,7 +43,7 @@ class Expansion {
 
  private:
   KernelFunction kernel_;
-  at::Tensor rows_, weights_;  // with room to spare
+  at::Tensor rows_, weights_;  // if dense, with room to spare
   int64_t size_ = 0;
 };
 

@@ -7,27 +7,37 @@
 #include "nn/epochs.h"
 #include "nn/expansion.h"
 #include "nn/kernel_training.h"
+#include "nn/products.h"
 #include "nn/registration.h"
 #include "nn/row_subsets.h"
 #include "perceptron/sparse.h"
 #include "solvers/checks.h"
 #include "solvers/labels.h"
+#include "solvers/rows_view.h"
 
 namespace perceptron {
 namespace {
 
 using detail::kKernelFit;
 
+/// Sparse rows cannot be moved to a nearer origin, so they stay sparse only if their squared
+/// lengths, in the kernel's units, leave the distances enough digits.
+bool can_stay_sparse(const at::Tensor& rows, double gamma) {
+  return detail::is_very_sparse(rows) && gamma * squared_lengths(rows).max().item<double>() <
+                                             (rows.scalar_type() == at::kFloat ? 1e3 : 1e9);
+}
+
 at::Tensor first_row(const at::Tensor& rows) {
-  return select_rows(rows, at::zeros({1}, at::kLong)).to_dense();
+  return detail::row_range(rows, 0, 1).to_dense();
 }
 
 /// 1 / mean ‖x‖², from the rows' mean for the RBF. scikit-learn's "scale" is much the same.
 double default_gamma(const at::Tensor& rows, Kernel kernel) {
-  at::Tensor sample =
+  const at::Tensor sample =
       detail::sample_rows(rows, std::clamp<int64_t>(20'000'000 / rows.size(1), 2, 4096)).to_dense();
-  if (kernel == Kernel::kRbf) sample = sample - sample.mean(0);
-  const auto spread = squared_lengths(sample).mean().item<double>();
+  const auto spread = (kernel == Kernel::kRbf ? sample.var(0, /*unbiased=*/false).sum()
+                                              : squared_lengths(sample).mean())
+                          .item<double>();
   return spread > 0 ? 1 / spread : 1;
 }
 
@@ -51,15 +61,18 @@ History KernelPerceptronImpl::fit(const at::Tensor& x, const at::Tensor& y, cons
   const auto known_gamma = gamma.item<double>();
   const at::Tensor width = at::full_like(
       gamma, known_gamma > 0 ? known_gamma : default_gamma(batch.rows, options.kernel()));
+  const at::Tensor known = support();
+  const bool sparse = known.size(0) > 0 ? detail::is_sparse(known)
+                                        : can_stay_sparse(batch.rows, width.item<double>());
   const detail::KernelFunction kernel{options.kernel(), width.item<double>(), options.degree(),
-                                      first_row(batch.rows)};
+                                      sparse ? at::Tensor() : first_row(batch.rows)};
 
   const at::Tensor earlier =
       at::cat({support_running, (support_running - support_weights) * epochs.steps()}, 1);
   detail::KernelTrainer trainer(
       batch, kernel,
       detail::to_row_weights(fit.row_weights(), batch.size(), gamma.scalar_type(), kKernelFit),
-      support_scores(kernel, support_rows, earlier, batch.rows).cpu());
+      support_scores(kernel, known, earlier, batch.rows).cpu());
   while (epochs.go_on()) {
     const int64_t mistakes =
         trainer.run_epoch(epochs.order(), options.block_size(), epochs.steps());
@@ -77,7 +90,8 @@ History KernelPerceptronImpl::fit(const at::Tensor& x, const at::Tensor& y, cons
   const at::Tensor weights =
       at::cat({earlier, trainer.weights().index_select(0, added).to(earlier.device())});
   const at::Tensor running = weights.slice(1, 0, outputs).contiguous();
-  support_rows.set_data(at::cat({support_rows, select_rows(batch.rows, added).to_dense()}));
+  set_support(
+      detail::join_rows(kernel.laid_out(known), kernel.laid_out(select_rows(batch.rows, added))));
   support_running.set_data(running);
   support_weights.set_data(options.averaged() ? running - weights.slice(1, outputs) / steps
                                               : running.clone());
@@ -90,11 +104,36 @@ at::Tensor KernelPerceptronImpl::decision_function(const at::Tensor& x) const {
   const torch::NoGradGuard no_grad;
   const at::Tensor rows = detail::as_rows(x, support_rows, "KernelPerceptron");
   detail::check_finite(rows, rows, "KernelPerceptron");
-  const detail::KernelFunction kernel{options.kernel(), gamma.item<double>(), options.degree(),
-                                      support_rows.slice(0, 0, 1)};
-  const at::Tensor scores = support_scores(kernel, support_rows, support_weights, rows);
+  const at::Tensor known = support();
+  const detail::KernelFunction kernel{
+      options.kernel(), gamma.item<double>(), options.degree(),
+      detail::is_sparse(known) ? at::Tensor() : known.slice(0, 0, 1)};
+  const at::Tensor scores = support_scores(kernel, known, support_weights, rows);
   detail::check_finite(scores, rows, "KernelPerceptron");
   return detail::with_batch_shape(scores, x);
+}
+
+at::Tensor KernelPerceptronImpl::support() const {
+  if (support_offsets.numel() == 0) return support_rows;
+  return csr_matrix(support_offsets, support_columns, support_values, options.in_features());
+}
+
+void KernelPerceptronImpl::set_support(const at::Tensor& rows) {
+  if (!detail::is_sparse(rows)) return support_rows.set_data(rows);
+  support_offsets.set_data(rows.crow_indices().to(at::kLong, false, /*copy=*/true));
+  support_columns.set_data(rows.col_indices().to(at::kLong, false, /*copy=*/true));
+  support_values.set_data(rows.values().clone());
+}
+
+void KernelPerceptronImpl::load(torch::serialize::InputArchive& archive) {
+  detail::keeping_shapes(*this, [&] {
+    for (auto& buffer : named_buffers()) {
+      if (archive.try_read(buffer.key(), *buffer, /*is_buffer=*/true)) continue;
+      TORCH_CHECK_VALUE(detail::empty_if_absent(buffer.key()), "load: the file has no '",
+                        buffer.key(), "'.");
+      buffer->set_data(buffer->new_empty({0}));
+    }
+  });
 }
 
 KernelPerceptronImpl::KernelPerceptronImpl(const KernelPerceptronOptions& options_)
@@ -111,6 +150,9 @@ void KernelPerceptronImpl::reset() {
   }
   detail::check_positive(options.gamma().value_or(1), "gamma", "KernelPerceptron");
   support_rows = register_buffer("support_rows", at::zeros({0, options.in_features()}));
+  support_offsets = register_buffer("support_offsets", at::zeros({0}, at::kLong));
+  support_columns = register_buffer("support_columns", at::zeros({0}, at::kLong));
+  support_values = register_buffer("support_values", at::zeros({0}));
   support_weights = register_buffer("support_weights", at::zeros({0, options.out_features()}));
   support_running = register_buffer("support_running", at::zeros({0, options.out_features()}));
   gamma = register_buffer("gamma", at::zeros({1}));
@@ -119,8 +161,9 @@ void KernelPerceptronImpl::reset() {
 }
 
 void KernelPerceptronImpl::reset_parameters() {
-  for (const at::Tensor& tensor : {support_rows, support_weights, support_running}) {
-    tensor.set_data(tensor.new_zeros({0, tensor.size(1)}));
+  for (const at::Tensor& tensor : {support_rows, support_offsets, support_columns, support_values,
+                                   support_weights, support_running}) {
+    tensor.set_data(tensor.slice(0, 0, 0).clone());
   }
   gamma.fill_(options.gamma().value_or(0));
   counters.zero_();
@@ -131,7 +174,7 @@ void KernelPerceptronImpl::pretty_print(std::ostream& stream) const {
   stream << "perceptron::KernelPerceptron(in_features=" << options.in_features()
          << ", out_features=" << options.out_features()
          << ", kernel=" << kKernels.at(static_cast<size_t>(options.kernel()))
-         << ", support_rows=" << support_rows.size(0) << ")";
+         << ", support_rows=" << support_weights.size(0) << ")";
 }
 
 }  // namespace perceptron

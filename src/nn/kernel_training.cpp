@@ -83,7 +83,7 @@ int64_t KernelTrainer::run_block(const at::Tensor& indices, int64_t steps_before
   const at::Tensor scores = scores_.index_select(0, indices).slice(1, 0, outputs_);
   if ((targets * scores).min().item<double>() > 0) return 0;
 
-  const at::Tensor gram = kernel_.between(kernel_.left_factor(rows), rows).cpu();
+  const at::Tensor gram = kernel_.between(rows, rows).cpu();
   const at::Tensor steps = AT_DISPATCH_FLOATING_TYPES(
       gram.scalar_type(), "settle", [&] { return settle<scalar_t>(scores, targets, gram); });
   const at::Tensor wrong = steps.any(1).nonzero().flatten();
@@ -91,7 +91,7 @@ int64_t KernelTrainer::run_block(const at::Tensor& indices, int64_t steps_before
   const at::Tensor weights = at::cat({taken, taken * (wrong + steps_before).unsqueeze(1)}, 1);
   recent_.append(select_rows(rows, wrong), weights);
   weights_.index_add_(0, indices.index_select(0, wrong), weights);
-  TORCH_CHECK_VALUE(recent_.size() * batch_.rows.size(1) <= kMaxSupportValues, kKernelFit,
+  TORCH_CHECK_VALUE(recent_.stored_values() <= kMaxSupportValues, kKernelFit,
                     ": the support rows are over the limit of 500,000,000 values. Use fewer rows "
                     "or features, or a linear model.");
   return taken.count_nonzero().item<int64_t>();

@@ -56,4 +56,9 @@ bool same_shape(std::string_view name, at::IntArrayRef a, at::IntArrayRef b) {
   return a.size() == b.size() && a.slice(free) == b.slice(free);
 }
 
+bool empty_if_absent(std::string_view name) {
+  return name.ends_with("support_offsets") || name.ends_with("support_columns") ||
+         name.ends_with("support_values");
+}
+
 }  // namespace perceptron::detail

@@ -128,7 +128,7 @@ class Trainer {
 
   /// A pass that moves nothing, and so only counts the misclassified rows.
   kernels::Pass<T> blank_pass() const {
-    return {.rows = std::get<kernels::Rows<T>>(view_.rows()), .signs_stride = outputs_, .rate = 0};
+    return {.rows = view_.as<T>(), .signs_stride = outputs_, .rate = 0};
   }
 
   /// The outputs never meet, so threads can share them out and change no result.

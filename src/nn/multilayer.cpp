@@ -6,6 +6,7 @@
 
 #include "nn/batch.h"
 #include "nn/epochs.h"
+#include "nn/products.h"
 #include "nn/registration.h"
 #include "nn/row_subsets.h"
 #include "perceptron/sign.h"
@@ -89,8 +90,10 @@ History MultilayerPerceptronImpl::run_epochs(const at::Tensor& rows, const at::T
                            static_cast<double>(std::min(count, options.batch_size()));
       for (size_t l = 0; l < layers.size(); ++l)
         layers[l]->options.lr(rates[l] * share * (1 - done));
-      mistakes +=
-          step(select_rows(rows, batch).to_dense(), select_rows(targets, batch)).count_nonzero();
+      const at::Tensor inputs = select_rows(rows, batch);
+      mistakes += step(detail::is_very_sparse(rows) ? inputs : inputs.to_dense(),
+                       select_rows(targets, batch))
+                      .count_nonzero();
     }
     const auto total = mistakes.item<int64_t>();
     epochs.finish_one(total, /*converged=*/total == 0);

@@ -6,7 +6,7 @@
 
 #include <map>
 
-#include "nn/scores.h"
+#include "nn/products.h"
 #include "perceptron/baselines.h"
 #include "perceptron/perceptron_layer.h"
 #include "perceptron/sign.h"

@@ -9,8 +9,8 @@
 #include "nn/batch.h"
 #include "nn/epochs.h"
 #include "nn/linear_training.h"
+#include "nn/products.h"
 #include "nn/registration.h"
-#include "nn/scores.h"
 #include "perceptron/sparse.h"
 #include "solvers/checks.h"
 
@@ -38,7 +38,7 @@ void PerceptronImpl::apply_error(const at::Tensor& x, const at::Tensor& error) {
   adopt_start();
 
   const double step = options.lr() / static_cast<double>(rows.size(0));
-  running_weight.addmm_(e.t(), rows.to_dense(), /*beta=*/1, /*alpha=*/step);
+  detail::add_rows(running_weight, step, e, rows, kWho);  // += step · eᵀ·rows
   running_bias.add_(e.sum(0), step * options.bias_share());
 
   const at::Tensor steps = counters[detail::kSteps].add_(1);

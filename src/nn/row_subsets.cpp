@@ -8,6 +8,22 @@
 
 namespace perceptron::detail {
 
+at::Tensor row_range(const at::Tensor& rows, int64_t first, int64_t last) {
+  if (!is_sparse(rows)) return rows.slice(0, first, last);
+  const at::Tensor offsets = rows.crow_indices().slice(0, first, last + 1);
+  const auto begin = offsets[0].item<int64_t>();
+  const auto end = offsets[-1].item<int64_t>();
+  return csr_matrix(offsets - begin, rows.col_indices().slice(0, begin, end),
+                    rows.values().slice(0, begin, end), rows.size(1));
+}
+
+at::Tensor join_rows(const at::Tensor& a, const at::Tensor& b) {
+  if (!is_sparse(a)) return at::cat({a, b});
+  return csr_matrix(at::cat({a.crow_indices(), b.crow_indices().slice(0, 1) + a._nnz()}),
+                    at::cat({a.col_indices(), b.col_indices()}), at::cat({a.values(), b.values()}),
+                    a.size(1));
+}
+
 at::Tensor sample_rows(const at::Tensor& rows, int64_t most) {
   const int64_t every = (1 + rows.size(0) / most) | 1;  // odd, in case two classes alternate
   return is_sparse(rows) ? select_rows(rows, at::arange(0, rows.size(0), every))
@@ -26,8 +42,7 @@ at::Tensor in_blocks(const at::Tensor& rows, int64_t size,
   at::Tensor all;  // Made once: small results between the large temporaries would pin the heap.
   for (int64_t first = 0; first < rows.size(0); first += size) {
     const int64_t last = std::min(rows.size(0), first + size);
-    const at::Tensor result = map(is_sparse(rows) ? select_rows(rows, at::arange(first, last))
-                                                  : rows.slice(0, first, last));
+    const at::Tensor result = map(row_range(rows, first, last));
     if (first == 0) all = result.new_empty({rows.size(0), result.size(1)});
     all.slice(0, first, last) = result;
   }

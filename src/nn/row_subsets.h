@@ -7,6 +7,12 @@
 
 namespace perceptron::detail {
 
+/// Rows `first` to `last` − 1 of a dense or CSR matrix, sharing its values.
+at::Tensor row_range(const at::Tensor& rows, int64_t first, int64_t last);
+
+/// The rows of `a`, then those of `b`, which has the same layout.
+at::Tensor join_rows(const at::Tensor& a, const at::Tensor& b);
+
 /// About `most` of the rows, evenly spread.
 at::Tensor sample_rows(const at::Tensor& rows, int64_t most);
 

@@ -71,9 +71,9 @@ at::Tensor StandardizeImpl::transform_(const at::Tensor& x) const {
                     ": it was fitted on dense rows and centers them, so it needs dense input.");
   const detail::RowsView view(rows, kWho);
   const bool finite = AT_DISPATCH_FLOATING_TYPES(x.scalar_type(), "Standardize", [&] {
-    return kernels::scale_columns(
-        std::get<kernels::Rows<scalar_t>>(view.rows()), mean.cpu().const_data_ptr<scalar_t>(),
-        scale.cpu().const_data_ptr<scalar_t>(), values.data_ptr<scalar_t>());
+    return kernels::scale_columns(view.as<scalar_t>(), mean.cpu().const_data_ptr<scalar_t>(),
+                                  scale.cpu().const_data_ptr<scalar_t>(),
+                                  values.data_ptr<scalar_t>());
   });
   if (!finite) detail::fail_not_finite(rows, kWho);
   return x;

@@ -163,6 +163,11 @@ std::string to_text(const Trained& trained) {
       fmt::format("{:.7g}", result.objective.value_or(0)));
   add(result.C.has_value(), "C", report::number(result.C));
   if (result.linear() == nullptr) return to_text(table);
+  if (trained.pipeline.classes().size() > 2 && result.margin.value_or(0) < 0) {
+    table.footnote =
+        "The margin is the least of each class against the rest, so it can be negative\nalthough "
+        "the highest score is right.";
+  }
   return to_text(table) + '\n' +
          to_text(report::largest_weights(trained.pipeline, result.linear()->weight));
 }

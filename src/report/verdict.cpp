@@ -43,6 +43,10 @@ std::string on_separability(const Comparison& comparison) {
                      fmt::join(curved, " or "));
 }
 
+std::string share_phrase(double share) {
+  return share < 0.01 ? "under 1%" : percent(share, 0);
+}
+
 std::string on_margin(const Comparison& comparison) {
   const auto by_the_rule = [](const ModelStudy& m) {
     return m.info->training == Training::kMistakes && !m.info->is_curved;
@@ -73,13 +77,35 @@ std::string on_margin(const Comparison& comparison) {
   if (!plain || !model.first->margin_share)
     return fmt::format("The perceptron stopped after {}.", updates);
   std::string sentence = fmt::format("The perceptron stopped after {} with {} of the best margin",
-                                     updates, percent(model.first->margin_share, 0));
+                                     updates, share_phrase(*model.first->margin_share));
   if (comparison.repeats > 1 && model.margin_share) {
-    sentence += fmt::format(", and with {} on average", percent(model.margin_share, 0));
+    sentence += fmt::format(", and with {} on average", share_phrase(*model.margin_share));
     if (model.separating_repeats < comparison.repeats)
-      sentence += fmt::format(" over the {} where it separated the rows", model.separating_repeats);
+      sentence += fmt::format(" over the {} of {} repeats where it separated the rows",
+                              model.separating_repeats, comparison.repeats);
   }
   return sentence + ".";
+}
+
+std::string on_no_difference(const Comparison& comparison, std::string_view reference) {
+  const bool few_splits = comparison.design == Design::kSplits && comparison.repeats < 20;
+  std::string evidence = repeats_phrase(comparison);
+  if (comparison.design == Design::kSplits) {
+    evidence = (few_splits ? evidence + " of " : "") + counted(comparison.rows, "row");
+  }
+  if (comparison.bootstrapped) evidence = counted(comparison.test_rows, "test row");
+  std::string text = fmt::format(
+      "No difference in test accuracy stands above the noise: {} cannot tell the other models "
+      "from {}.",
+      evidence, reference);
+  const ModelStudy& leader = *std::ranges::max_element(
+      comparison.models, {},
+      [](const ModelStudy& model) { return model.difference ? model.difference->mean : 0; });
+  if (leader.difference && leader.difference->mean >= 0.01) {
+    text += fmt::format(" That does not make them equal: the best bet is {}, at {:+.1f} points.",
+                        leader.info->name, 100 * leader.difference->mean);
+  }
+  return few_splits ? text + " More --repeats might tell." : text;
 }
 
 std::string on_differences(const Comparison& comparison) {
@@ -99,17 +125,7 @@ std::string on_differences(const Comparison& comparison) {
     }
   }
   if (better.empty() && worse.empty()) {
-    if (level.empty()) return "";
-    std::string evidence = repeats_phrase(comparison);
-    if (comparison.design == Design::kSplits) {  // With few splits, more of them might tell.
-      evidence =
-          (comparison.repeats < 20 ? evidence + " of " : "") + counted(comparison.rows, "row");
-    }
-    if (comparison.bootstrapped) evidence = counted(comparison.test_rows, "test row");
-    return fmt::format(
-        "No difference in test accuracy stands above the noise: {} cannot tell the other models "
-        "from {}.",
-        evidence, reference);
+    return level.empty() ? "" : on_no_difference(comparison, reference);
   }
   std::vector<std::string> clauses;
   if (!better.empty())

@@ -23,6 +23,11 @@ class RowsView {
 
   const kernels::AnyRows& rows() const { return rows_; }
 
+  template <class T>
+  const kernels::Rows<T>& as() const {
+    return std::get<kernels::Rows<T>>(rows_);
+  }
+
  private:
   at::Tensor values_, offsets_, columns_;
   kernels::AnyRows rows_;

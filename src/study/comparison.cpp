@@ -33,18 +33,6 @@ struct Outcome {
   std::optional<double> margin_share;
 };
 
-Models choose_models(const CompareOptions& options) {
-  Models models;
-  for (const std::string& name : options.models) {
-    const ModelInfo* const info = &find_model(name);
-    if (std::ranges::find(models, info) == models.end()) models.push_back(info);
-  }
-  for (const ModelInfo& info : catalogue()) {
-    if (options.models.empty() && info.compared_by_default) models.push_back(&info);
-  }
-  return models;
-}
-
 /// As many as take a few seconds, by a count of work and not by the clock, so that it is the same
 /// on every machine.
 int64_t default_repeats(const Dataset& train, const Models& models, const TrainOptions& options) {
@@ -72,7 +60,7 @@ int64_t default_repeats(const Dataset& train, const Models& models, const TrainO
 class Study {
  public:
   Study(Plan plan, const CompareOptions& options)
-      : plan_(std::move(plan)), options_(options), models_(choose_models(options)) {}
+      : plan_(std::move(plan)), options_(options), models_(compared_models(options)) {}
 
   Comparison run() {
     TrainAndTest first = plan_.draw(0);
@@ -242,6 +230,18 @@ Comparison about_training_rows(Comparison comparison) {
 }
 
 }  // namespace
+
+std::vector<const ModelInfo*> compared_models(const CompareOptions& options) {
+  Models models;
+  for (const std::string& name : options.models) {
+    const ModelInfo* const info = &find_model(name);
+    if (std::ranges::find(models, info) == models.end()) models.push_back(info);
+  }
+  for (const ModelInfo& info : catalogue()) {
+    if (options.models.empty() && info.compared_by_default) models.push_back(&info);
+  }
+  return models;
+}
 
 Comparison compare(const Dataset& data, const CompareOptions& options) {
   const auto draw = [&](int64_t repeat) { return split_rows(data, options.train.seed, repeat); };

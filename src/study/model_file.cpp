@@ -26,7 +26,7 @@ namespace {
 using nlohmann::json;
 using study::Tensors;
 
-constexpr std::string_view kFormatVersion = "1";
+constexpr std::string_view kFormatVersion = "2";
 
 Tensors tensors_of(const Pipeline& pipeline) {
   Tensors tensors = study::tensors_of(*pipeline.module());
@@ -141,10 +141,10 @@ Pipeline load_pipeline(const std::filesystem::path& path) {
   if (!metadata.contains("format_version")) {
     file.fail("this safetensors file is not a model from `perceptron train`, or it is altered.");
   }
-  if (metadata["format_version"] != kFormatVersion) {
-    file.fail(
-        fmt::format("it has format version {}, and this program reads version {}. Upgrade it.",
-                    formats::quoted(metadata["format_version"]), kFormatVersion));
+  if (metadata["format_version"] != kFormatVersion && metadata["format_version"] != "1") {
+    file.fail(fmt::format(
+        "it has format version {}, and this program reads up to version {}. Upgrade it.",
+        formats::quoted(metadata["format_version"]), kFormatVersion));
   }
   Pipeline pipeline;
   try {

@@ -45,7 +45,11 @@ void read_tensors_into(const Tensors& tensors, const formats::Safetensors& conte
   Tensors loaded;
   for (const auto& [name, tensor] : tensors) {
     const auto found = contents.tensors.find(name);
-    if (found == contents.tensors.end()) file.fail(fmt::format("it has no tensor '{}'.", name));
+    if (found == contents.tensors.end()) {
+      if (!detail::empty_if_absent(name)) file.fail(fmt::format("it has no tensor '{}'.", name));
+      loaded[name] = tensor.new_empty({0});
+      continue;
+    }
     const formats::RawTensor& raw = found->second;
     if (!detail::same_shape(name, raw.shape, tensor.sizes())) {
       file.fail(c10::str("'", name, "' has shape ", at::IntArrayRef(raw.shape),

@@ -49,6 +49,14 @@ def test_a_loose_tolerance_stops_sooner_but_within_that_share_of_the_optimum():
     assert best < as_json(*train, "--tolerance", 0.3)["model"]["objective"] <= best / (1 - 0.3)
 
 
+def test_an_option_that_no_chosen_model_takes_is_named():
+    done = perceptron("train", FRUIT, "--model", "svm", "-C", 2, "--hidden", 8, "-o", "model")
+    assert "--hidden does nothing here. It is for multilayer." in done.stderr
+    assert "-C does" not in done.stderr
+    done = perceptron("compare", "--repeats", 2, "--gamma", 1, "--epochs", 5, "--seed", 1)
+    assert done.stderr.count("does nothing") == done.stderr.count("--gamma does nothing") == 1
+
+
 def test_gzip_and_standard_input_give_the_same_model():
     Path("fruit.csv.gz").write_bytes(gzip.compress(FRUIT.read_bytes()))
     perceptron("train", FRUIT, "-o", "plain")

@@ -36,6 +36,15 @@ TEST(ModelFile, OfVersionOneStillOpens) {
               are({-1, -2}));
 }
 
+// The same goes for these. The kernel model erred on e₁ (+) and then on e₁₀₀ (−), so its mean
+// weights are 1 and −½, and at γ = ½ the kernel between the two is 1 / e.
+TEST(ModelFile, OfVersionTwoStillOpens) {
+  const Pipeline kernel = load_pipeline(fixtures() / "v2/sparse-kernel.safetensors");
+  EXPECT_THAT(values(kernel.scores(kernel.read(ScratchFile("1 1:1\n0 100:1\n").path()))),
+              are({1 - std::exp(-1) / 2, std::exp(-1) - 0.5}, 1e-12));
+  EXPECT_EQ(load_pipeline(fixtures() / "v2/svm.safetensors").options.tolerance, 0.001);
+}
+
 TEST(ModelFile, WithAnyByteChangedOrCutIsRefused) {
   std::ifstream stream(fixtures() / "v1/svm.safetensors", std::ios::binary);
   const std::string bytes(std::istreambuf_iterator<char>(stream), {});
