@@ -116,7 +116,7 @@ def curved_sparse(shrink: int) -> None:
     dump_svmlight_file(x[:rows], y[:rows], str(known), zero_based=False)
     dump_svmlight_file(x[rows:], y[rows:], str(test), zero_based=False)
     table = Table(f"The same models on {rows}×30000 rows like text")
-    for model, epochs in (("kernel", 50), ("multilayer", 5))[: 2 if shrink == 1 else 1]:
+    for model, epochs in (("kernel", 50), ("multilayer", 5)):
         add_training(table, model, known, test, epochs)
 
 

@@ -45,7 +45,8 @@ class KernelPerceptronImpl : public Layer<KernelPerceptronImpl>, public Classifi
   void load(torch::serialize::InputArchive& archive) override;
 
   /// The support rows, [S, in_features]. They are CSR if the first `fit` had sparse rows on the CPU
-  /// with under one entry in 32 stored, and else dense.
+  /// with under one entry in 32 stored. They are dense otherwise, and once the RBF has met rows
+  /// very far from the origin.
   at::Tensor support() const;
 
   KernelPerceptronOptions options;

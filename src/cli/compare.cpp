@@ -94,7 +94,9 @@ void add_compare(CLI::App& app) {
   add_train_options(command, job->options.train);
   command.footer(models_help());
   command.callback([job, &command] {
-    note_idle_options(command, compared_models(job->options));
+    std::vector<const ModelInfo*> models = compared_models(job->options);
+    if (!job->report.empty()) models.push_back(&plain_perceptron());  // The report replays one.
+    note_idle_options(command, models);
     job->run();
   });
 }

@@ -20,11 +20,12 @@ namespace {
 
 using detail::kKernelFit;
 
-/// Sparse rows cannot be moved to a nearer origin, so they stay sparse only if their squared
-/// lengths, in the kernel's units, leave the distances enough digits.
-bool can_stay_sparse(const at::Tensor& rows, double gamma) {
-  return detail::is_very_sparse(rows) && gamma * squared_lengths(rows).max().item<double>() <
-                                             (rows.scalar_type() == at::kFloat ? 1e3 : 1e9);
+/// Sparse rows cannot be moved to a nearer origin, so the RBF takes them as they are only if their
+/// squared lengths leave its distances enough digits.
+bool keeps_digits(const at::Tensor& rows, const detail::KernelFunction& kernel) {
+  if (kernel.kind != Kernel::kRbf || rows.size(0) == 0) return true;
+  const double most = rows.scalar_type() == at::kFloat ? 1e3 : 1e9;
+  return kernel.gamma * squared_lengths(rows).max().item<double>() < most;
 }
 
 at::Tensor first_row(const at::Tensor& rows) {
@@ -33,12 +34,15 @@ at::Tensor first_row(const at::Tensor& rows) {
 
 /// 1 / mean ‖x‖², from the rows' mean for the RBF. scikit-learn's "scale" is much the same.
 double default_gamma(const at::Tensor& rows, Kernel kernel) {
-  const at::Tensor sample =
-      detail::sample_rows(rows, std::clamp<int64_t>(20'000'000 / rows.size(1), 2, 4096)).to_dense();
-  const auto spread = (kernel == Kernel::kRbf ? sample.var(0, /*unbiased=*/false).sum()
-                                              : squared_lengths(sample).mean())
-                          .item<double>();
+  const int64_t most = std::clamp<int64_t>(20'000'000 / rows.size(1), 2, 4096);
+  const at::Tensor sample = detail::sample_rows(rows, most).clone().to_dense();
+  if (kernel == Kernel::kRbf) sample.sub_(sample.mean(0));
+  const auto spread = squared_lengths(sample).mean().item<double>();
   return spread > 0 ? 1 / spread : 1;
+}
+
+void empty_out(at::TensorList tensors) {
+  for (const at::Tensor& tensor : tensors) tensor.set_data(tensor.slice(0, 0, 0).clone());
 }
 
 /// Scores by a support set, which may be empty.
@@ -62,10 +66,11 @@ History KernelPerceptronImpl::fit(const at::Tensor& x, const at::Tensor& y, cons
   const at::Tensor width = at::full_like(
       gamma, known_gamma > 0 ? known_gamma : default_gamma(batch.rows, options.kernel()));
   const at::Tensor known = support();
-  const bool sparse = known.size(0) > 0 ? detail::is_sparse(known)
-                                        : can_stay_sparse(batch.rows, width.item<double>());
-  const detail::KernelFunction kernel{options.kernel(), width.item<double>(), options.degree(),
-                                      sparse ? at::Tensor() : first_row(batch.rows)};
+  detail::KernelFunction kernel{options.kernel(), width.item<double>(), options.degree()};
+  const bool sparse =
+      known.size(0) > 0 ? detail::is_sparse(known) : detail::is_very_sparse(batch.rows);
+  if (!sparse || !keeps_digits(known, kernel) || !keeps_digits(batch.rows, kernel))
+    kernel.origin = first_row(batch.rows);
 
   const at::Tensor earlier =
       at::cat({support_running, (support_running - support_weights) * epochs.steps()}, 1);
@@ -105,9 +110,8 @@ at::Tensor KernelPerceptronImpl::decision_function(const at::Tensor& x) const {
   const at::Tensor rows = detail::as_rows(x, support_rows, "KernelPerceptron");
   detail::check_finite(rows, rows, "KernelPerceptron");
   const at::Tensor known = support();
-  const detail::KernelFunction kernel{
-      options.kernel(), gamma.item<double>(), options.degree(),
-      detail::is_sparse(known) ? at::Tensor() : known.slice(0, 0, 1)};
+  detail::KernelFunction kernel{options.kernel(), gamma.item<double>(), options.degree()};
+  if (!detail::is_sparse(known) || !keeps_digits(known, kernel)) kernel.origin = first_row(known);
   const at::Tensor scores = support_scores(kernel, known, support_weights, rows);
   detail::check_finite(scores, rows, "KernelPerceptron");
   return detail::with_batch_shape(scores, x);
@@ -119,6 +123,7 @@ at::Tensor KernelPerceptronImpl::support() const {
 }
 
 void KernelPerceptronImpl::set_support(const at::Tensor& rows) {
+  empty_out({support_rows, support_offsets, support_columns, support_values});
   if (!detail::is_sparse(rows)) return support_rows.set_data(rows);
   support_offsets.set_data(rows.crow_indices().to(at::kLong, false, /*copy=*/true));
   support_columns.set_data(rows.col_indices().to(at::kLong, false, /*copy=*/true));
@@ -161,10 +166,8 @@ void KernelPerceptronImpl::reset() {
 }
 
 void KernelPerceptronImpl::reset_parameters() {
-  for (const at::Tensor& tensor : {support_rows, support_offsets, support_columns, support_values,
-                                   support_weights, support_running}) {
-    tensor.set_data(tensor.slice(0, 0, 0).clone());
-  }
+  empty_out({support_rows, support_offsets, support_columns, support_values, support_weights,
+             support_running});
   gamma.fill_(options.gamma().value_or(0));
   counters.zero_();
 }

@@ -42,8 +42,8 @@ int64_t default_repeats(const Dataset& train, const Models& models, const TrainO
       dense ? static_cast<double>(train.x.size(1)) : 4 * static_cast<double>(train.x._nnz()) / rows;
   const auto epochs = static_cast<double>(options.fit_options().epoch_limit(train.size()));
   // The wider the rows, the more often an exact solver goes through them.
-  const double solving =
-      std::max(epochs, std::min(100.0, static_cast<double>(train.x.size(1)) / 8));
+  const double solving = std::max(static_cast<double>(FitOptions().epoch_limit(train.size())),
+                                  std::min(100.0, static_cast<double>(train.x.size(1)) / 8));
   double passes = 2 * solving;  // Every repeat also looks for the maximum margin.
   for (const ModelInfo* info : models) {
     passes += (info->training == Training::kExact ? solving : epochs) * info->effort *

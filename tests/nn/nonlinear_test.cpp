@@ -80,6 +80,13 @@ TEST(KernelPerceptron, TakesSparseRowsFarFromTheOriginAsDense) {
   auto model = in_double(KernelPerceptron(KernelPerceptronOptions(100).gamma(0.5)));
   model->fit(x.to_sparse_csr(), torch::tensor({1, 1}));
   EXPECT_NEAR(model->decision_function(x).prod().item<double>(), std::exp(-2), 1e-12);
+
+  model->reset_parameters();
+  model->options.averaged(false);
+  model->fit((x / 1.7e9).to_sparse_csr(), torch::tensor({1, 1}));
+  EXPECT_EQ(model->support().layout(), at::kSparseCsr);
+  model->fit(x.to_sparse_csr(), torch::tensor({0, 0}), FitOptions().shuffle(false));
+  EXPECT_THAT(values(model->decision_function(x)), are({-1, -std::exp(-2)}, 1e-12));
 }
 
 TEST(KernelPerceptron, LoadsAnArchiveWithOrWithoutSparseSupportRows) {
