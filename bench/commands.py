@@ -143,7 +143,7 @@ def startup(shrink: int) -> None:
 def growth(shrink: int) -> None:
     print(f"\n## Ten times the rows, less the cost of starting, on {os.cpu_count()} cores")
     start = ours("--version")
-    sizes = (50_000 // shrink, 500_000 // shrink)
+    sizes = (150_000 // shrink, 1_500_000 // shrink)  # The smaller must stand out from starting.
     tables = [write_csv(Path(f"{rows}.csv"), *dense(rows, 20)) for rows in sizes]
     lists = [write_libsvm(Path(f"{rows}.svm"), *sparse(rows, 5000, 20)) for rows in sizes]
     models = "perceptron averaged pocket logistic-sgd svm-sgd logistic svm multilayer"
