@@ -21,13 +21,17 @@ void sweep(const AnyRows& any, DualState& state) {
     const double above = state.highest > 0 ? state.highest : DualState::kInfinity;
     const double below = state.lowest < 0 ? state.lowest : -DualState::kInfinity;
     const int64_t ahead = rows_ahead(rows);
+    const auto row_at = [&](int64_t t) HWY_ATTR {
+      return state.coordinates[std::min(t, state.active - 1)].row;
+    };
     double* const w = state.line.data();
     double bias = w[rows.features];
     double highest = 0;
     double lowest = 0;
     int64_t kept = 0;
     for (int64_t t = 0; t < state.active; ++t) {
-      Row::of(rows, state.coordinates[std::min(t + ahead, state.active - 1)].row).prefetch();
+      if (rows.sparse()) hwy::Prefetch(rows.offsets + row_at(t + 2 * ahead));
+      Row::of(rows, row_at(t + ahead)).prefetch();
       auto& at = state.coordinates[t];
       const Row row = Row::of(rows, at.row);
       const double slope = at.sign * (row.dot(w) + bias) - 1;

@@ -63,11 +63,21 @@ void offer_dual(Problem& problem, Vector alpha, Certified& best) {
   best.alpha = std::move(alpha);
 }
 
-/// Nesterov's (1983) schedule: the longer descent takes, the worse the conditioning, and the more
-/// momentum pays. It rises slower than his, and stops short of 1, because a sweep's order is
-/// random.
+/// Nesterov's (1983) schedule: the longer descent takes, the more momentum pays. It rises slower
+/// than his, and stops short of 1, because a sweep's order is random.
 double momentum_after(double sweeps) {
   return std::min(0.92, sweeps / (sweeps + 16));
+}
+
+/// Brings back the rows that shrinking took out, and that would now move or nearly so.
+void readmit(const Vector& margins, kernels::DualState& state) {
+  const double slack = state.highest - state.lowest;
+  const auto resting = std::partition(
+      state.coordinates.begin() + state.active, state.coordinates.end(), [&](const auto& at) {
+        return at.alpha == 0 ? margins[at.row] < 1 + slack : margins[at.row] > 1 - slack;
+      });
+  state.active = resting - state.coordinates.begin();
+  state.highest = state.lowest = 0;
 }
 
 void descend_coordinates(Problem& problem, int64_t most_visits, Certified& best) {
@@ -101,14 +111,15 @@ void descend_coordinates(Problem& problem, int64_t most_visits, Certified& best)
 
     Vector alpha(problem.cost.size());
     for (const auto& coordinate : state.coordinates) alpha[coordinate.row] = coordinate.alpha;
-    offer_line(problem, state.line, problem.margins(state.line), best);
+    const Vector margins = problem.margins(state.line);
+    offer_line(problem, state.line, margins, best);
     offer_dual(problem, std::move(alpha), best);
     if (best.within(problem.tolerance)) return;
     const double gap = 1 - best.lower_bound / best.objective;
     if (visits >= next_look) next_look = 2 * visits;
     if (settled) spread *= std::clamp(0.5 * problem.tolerance / gap, 0.03, 0.5);
-    state.active = problem.count();
-    state.highest = state.lowest = 0;
+    readmit(margins, state);
+    visits += problem.count();
   }
 }
 
