@@ -1,7 +1,6 @@
 """Whole processes: the command line, from file to file."""
 
 import json
-import os
 import statistics
 import sys
 from pathlib import Path
@@ -141,7 +140,7 @@ def startup(shrink: int) -> None:
 
 
 def growth(shrink: int) -> None:
-    print(f"\n## Ten times the rows, less the cost of starting, on {os.cpu_count()} cores")
+    print("\n## Ten times the rows: the whole process (and less the cost of starting)")
     start = ours("--version")
     sizes = (150_000 // shrink, 1_500_000 // shrink)  # The smaller must stand out from starting.
     tables = [write_csv(Path(f"{rows}.csv"), *dense(rows, 20)) for rows in sizes]
@@ -156,6 +155,7 @@ def growth(shrink: int) -> None:
         memory = (large.megabytes - start.megabytes) / (small.megabytes - start.megabytes)
         print(
             f"{job:<50}{files[0].suffix}  {large.seconds:5.2f} s"
-            f"  time {times:4.1f}x  memory {memory:4.1f}x",
+            f"  time {large.seconds / small.seconds:4.1f}x ({times:4.1f}x)"
+            f"  memory {large.megabytes / small.megabytes:4.1f}x ({memory:4.1f}x)",
             flush=True,
         )
