@@ -10,17 +10,17 @@ option(PERCEPTRON_PROGRAMS "Build the command line and the examples" ${PROJECT_I
 option(PERCEPTRON_TESTS "Build the tests and benchmarks" OFF)
 option(PERCEPTRON_WERROR "Treat warnings as errors" OFF)
 
+include(GNUInstallDirs)
 if(PROJECT_IS_TOP_LEVEL)
   if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
   endif()
   set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-  set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+  set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBDIR})
   set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 endif()
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 
-include(GNUInstallDirs)
 include(cmake/targets.cmake)
 
 if(SKBUILD) # A wheel is built against the LibTorch that Python's torch uses.

@@ -1,4 +1,4 @@
-# What scripts/run and scripts/test build with. The linters are in .ci/lint-environment.yml.
+# What scripts/run and scripts/test build with. The linters are in .ci/environment.yml.
 name: perceptron
 channels:
   - conda-forge

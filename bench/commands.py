@@ -97,18 +97,18 @@ def small(shrink: int) -> None:
     add_liblinear(table, write_libsvm(Path("data.svm"), *sparse(300, 100, 10)), ("logistic",))
 
 
-def curved(shrink: int) -> None:
+def nonlinear(shrink: int) -> None:
     rows = 20_000 // shrink
     x, _ = dense(2 * rows, 10)
     y = (np.sin(2 * x[:, 0]) + x[:, 1] * x[:, 2] > 0).astype(np.int64)
     known = write_csv(Path("train.csv"), x[:rows], y[:rows])
     test = write_csv(Path("test.csv"), x[rows:], y[rows:])
-    table = Table(f"A curved boundary, {rows}×10, against SVC and MLPClassifier")
+    table = Table(f"A nonlinear boundary, {rows}×10, against SVC and MLPClassifier")
     for model, epochs in (("kernel", 3), ("kernel", 50), ("multilayer", 50))[shrink > 1 :]:
         add_training(table, model, known, test, epochs)
 
 
-def curved_sparse(shrink: int) -> None:
+def nonlinear_sparse(shrink: int) -> None:
     rows = 5000 // shrink
     x, y = text_like(2 * rows, 30_000, 120)
     known, test = Path("train.svm"), Path("test.svm")

@@ -88,8 +88,8 @@ def fit_native(settings: Settings, x: Matrix, y: Matrix) -> Run:
     }
     request = json.dumps(asdict(settings) | shape)
     run = process(BIN / "bench_native", "fit", request, times_itself=True)
-    lines = np.array(json.loads(run.result)).reshape(-1, x.shape[1] + 1)
-    run.quality = quality(settings.name, lines[:, :-1], lines[:, -1], x, y)
+    weights = np.array(json.loads(run.result)).reshape(-1, x.shape[1] + 1)
+    run.quality = quality(settings.name, weights[:, :-1], weights[:, -1], x, y)
     return run
 
 

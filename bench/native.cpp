@@ -9,7 +9,6 @@
 #include <perceptron/catalogue.h>
 #include <perceptron/dataset.h>
 #include <perceptron/perceptron_layer.h>
-#include <perceptron/sparse.h>
 
 #include <chrono>
 #include <cmath>
@@ -45,31 +44,31 @@ void time_fit(const nlohmann::json& settings) {
   const at::ScalarType dtype = settings.at("double") ? at::kDouble : at::kFloat;
   const int64_t features = settings.at("features");
   const at::Tensor values = read_raw("values", dtype);
-  const at::Tensor x = settings.at("sparse")
-                           ? perceptron::csr_matrix(read_raw("offsets", at::kInt),
-                                                    read_raw("columns", at::kInt), values, features)
-                           : values.view({-1, features});
   const at::Tensor y = read_raw("labels", at::kLong);
-  const perceptron::TrainOptions options{.epochs = settings.at("epochs").get<int64_t>(),
-                                         .shuffle = settings.at("shuffle"),
-                                         .tolerance = settings.at("tolerance").get<double>()};
-  const auto& info = perceptron::find_model(settings.at("name").get<std::string>());
+  const at::Tensor x =
+      settings.at("sparse")
+          ? at::sparse_csr_tensor(read_raw("offsets", at::kInt), read_raw("columns", at::kInt),
+                                  values, {y.numel(), features},
+                                  values.options().layout(at::kSparseCsr))
+          : values.view({-1, features});
+  const auto options = perceptron::FitOptions()
+                           .max_epochs(settings.at("epochs").get<int64_t>())
+                           .shuffle(settings.at("shuffle").get<bool>());
+  perceptron::ModelSpec spec = perceptron::find_model(settings.at("name").get<std::string>());
+  for (const char* name : {"tolerance", "bias_share"}) spec.chosen[name] = settings.at(name).dump();
 
   std::shared_ptr<perceptron::Classifier> model;
   const auto make = [&] {
-    model = info.make(features, settings.at("outputs"), options);
+    model = spec.make({features, settings.at("outputs"), /*seed=*/0, spec.settings()});
     dynamic_cast<torch::nn::Module&>(*model).to(dtype);
-    if (auto* const layer = dynamic_cast<perceptron::PerceptronImpl*>(model.get())) {
-      layer->options.bias_share(settings.at("bias_share").get<double>());
-    }
     return model;
   };
-  print_best(make, [&](auto& fresh) { return fresh->fit(x, y, options.fit_options()); });
+  print_best(make, [&](auto& fresh) { return fresh->fit(x, y, options); });
 
   const auto& linear = dynamic_cast<perceptron::LinearClassifier&>(*model);
-  const at::Tensor lines = at::cat({linear.weight, linear.bias.unsqueeze(1)}, 1).to(at::kDouble);
-  const double* const first = lines.const_data_ptr<double>();
-  std::cout << nlohmann::json(std::vector(first, first + lines.numel())) << '\n';
+  const at::Tensor weights = at::cat({linear.weight, linear.bias.unsqueeze(1)}, 1).to(at::kDouble);
+  const double* const first = weights.const_data_ptr<double>();
+  std::cout << nlohmann::json(std::vector(first, first + weights.numel())) << '\n';
 }
 
 }  // namespace

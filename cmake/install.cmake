@@ -13,8 +13,11 @@ if(APPLE)
 else()
   set(origin $ORIGIN)
 endif()
-set_target_properties(${installed} PROPERTIES INSTALL_RPATH ${origin}/../${CMAKE_INSTALL_LIBDIR}
-                                              INSTALL_RPATH_USE_LINK_PATH ON)
+# The build tree has the same layout and gets the same path. Otherwise CMake would reserve room for
+# it with empty entries, which the loader reads as the working directory.
+set_target_properties(
+  ${installed} PROPERTIES INSTALL_RPATH ${origin}/../${CMAKE_INSTALL_LIBDIR}
+                          INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
 
 if(SKBUILD)
   install(TARGETS perceptron_nn LIBRARY DESTINATION torch_perceptron)

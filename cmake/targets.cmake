@@ -10,7 +10,7 @@ endfunction()
 # It is one translation unit, because parsing LibTorch's headers takes longer than all the rest.
 function(perceptron_folder name)
   set(target perceptron_${name}_objects)
-  file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/${name}/*.cpp)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/${name}/*.cpp)
   add_library(${target} OBJECT ${sources})
   perceptron_configure(${target})
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_BINARY_DIR}/embedded)

@@ -1,4 +1,4 @@
-// A new way to give hidden layers their error, beside the three that are built in.
+// A new way to give hidden layers their error, from the idea to an interval, a report and a file.
 
 #include <fmt/format.h>
 #include <perceptron/perceptron.h>
@@ -16,25 +16,30 @@ torch::Tensor sign_symmetry(const perceptron::Feedback& feedback) {
 }  // namespace
 
 int main() {
-  const auto train = perceptron::make_moons(/*rows=*/400, /*seed=*/0);
-  const auto test = perceptron::make_moons(4000, 1);
-  const std::vector<std::pair<std::string, perceptron::HiddenRule>> rules{
-      {"frozen", perceptron::rules::frozen},
-      {"backward", perceptron::rules::backward},
-      {"direct", perceptron::rules::direct},
-      {"sign symmetry", sign_symmetry}};
+  const perceptron::ModelSpec mine = perceptron::network_spec("my-rule", sign_symmetry);
+  const perceptron::TrainOptions settings{.epochs = 100, .hidden = {64, 32}};
 
-  constexpr int kSeeds = 5;
-  fmt::print("Two moons, hidden layers of 64 and 32: mean test accuracy over {} seeds\n", kSeeds);
-  for (const auto& [name, rule] : rules) {
-    double sum = 0;
-    for (int seed = 0; seed < kSeeds; ++seed) {
-      perceptron::MultilayerPerceptron model(
-          perceptron::MultilayerPerceptronOptions(2).hidden({64, 32}).rule(rule).init_seed(seed));
-      model->to(torch::kDouble);
-      model->fit(train.x, train.y, perceptron::FitOptions().max_epochs(200).seed(seed));
-      sum += perceptron::accuracy(model->predict(test.x), test.y);
-    }
-    fmt::print("  {:<15}{:5.1f}%\n", name, 100 * sum / kSeeds);
-  }
+  // Each repeat trains both networks on the same fresh rows. The first model is the reference.
+  const perceptron::FreshSamples moons{
+      .generator = [](int64_t rows, uint64_t seed) { return perceptron::make_moons(rows, seed); },
+      .train_rows = 400};
+  const perceptron::Comparison comparison = perceptron::compare(
+      moons, {.models = {"multilayer", mine}, .repeats = 20, .train = settings});
+  const perceptron::Difference& gain = *comparison.models[1].difference;
+  fmt::print(
+      "{}\n{} against the built-in rule: {:+.2f} points, with a 95% interval of {:+.2f} to "
+      "{:+.2f}.\n",
+      perceptron::to_text(comparison), mine.name, 100 * gain.mean, 100 * gain.interval.low,
+      100 * gain.interval.high);
+  perceptron::write_file("custom_rule.html", perceptron::to_html(comparison, "My rule"));
+  fmt::print("Report: custom_rule.html\n");
+
+  // A file holds no code, so loading it takes the spec again.
+  const perceptron::Trained trained =
+      perceptron::train(perceptron::make_moons(400, 0), mine, settings);
+  perceptron::save_pipeline(trained.pipeline, "custom_rule.safetensors");
+  const perceptron::Pipeline loaded = perceptron::load_pipeline("custom_rule.safetensors", {mine});
+  const perceptron::Dataset test = perceptron::make_moons(4000, 1);
+  fmt::print("Saved and loaded again, it gets {:.1f}% of new rows right.\n",
+             100 * perceptron::accuracy(loaded.predict(test), test.y));
 }

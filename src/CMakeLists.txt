@@ -1,12 +1,14 @@
-perceptron_folder(kernels hwy::hwy)
+perceptron_folder(simd hwy::hwy)
 # Highway includes each of these files once per instruction set. The sets left out would add
-# compile time and run the same code as their neighbours.
-set_target_properties(perceptron_kernels_objects PROPERTIES UNITY_BUILD OFF)
-target_compile_definitions(
-  perceptron_kernels_objects
-  PRIVATE "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL|HWY_AVX3_ZEN4|HWY_AVX3_SPR|HWY_AVX10_2|HWY_ALL_SVE)")
-target_compile_options(perceptron_kernels_objects PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O3>)
+# compile time and run the same code as their neighbours. The bits below HWY_AVX3 are the sets after
+# AVX-512, some of which have no name in Highway 1.2.
+set_target_properties(perceptron_simd_objects PROPERTIES UNITY_BUILD OFF)
+target_compile_definitions(perceptron_simd_objects
+                           PRIVATE "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_ALL_SVE|(HWY_AVX3-1))")
+target_compile_options(perceptron_simd_objects PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O3>)
 perceptron_folder(solvers torch)
+file(GLOB core_sources CONFIGURE_DEPENDS core/*.cpp)
+target_sources(perceptron_solvers_objects PRIVATE ${core_sources}) # One parse of ATen serves both.
 target_compile_options(perceptron_solvers_objects PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O3>)
 perceptron_folder(nn torch)
 set_property(TARGET perceptron_nn_objects APPEND PROPERTY COMPILE_DEFINITIONS PERCEPTRON_VERSION="${PROJECT_VERSION}")
@@ -15,7 +17,7 @@ set_property(TARGET perceptron_nn_objects APPEND PROPERTY COMPILE_DEFINITIONS PE
 add_library(perceptron_nn SHARED)
 add_library(perceptron::nn ALIAS perceptron_nn)
 perceptron_configure(perceptron_nn)
-target_link_libraries(perceptron_nn PUBLIC torch PRIVATE perceptron_kernels_objects
+target_link_libraries(perceptron_nn PUBLIC torch PRIVATE perceptron_simd_objects
                                                          perceptron_solvers_objects perceptron_nn_objects)
 if(PERCEPTRON_LAYERS_ONLY)
   return()

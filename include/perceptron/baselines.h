@@ -11,10 +11,14 @@ namespace perceptron {
 enum class Solver : uint8_t {
   /// To a closed duality gap, wherever the weights start. Epochs and seed do not apply.
   kExact,
-  /// Row by row for max_epochs, with a step that falls to zero. A second `fit` runs that schedule
-  /// again from the weights it finds.
+  /// Row by row for max_epochs, with a step that decays to zero. A second `fit` runs that schedule
+  /// again from the current weights.
   kSGD,
 };
+
+constexpr auto names_of(Solver /*tag*/) {
+  return std::array{"exact", "sgd"};
+}
 
 /// Both baselines minimize ½‖w‖² + C·Σ loss(y·(w·x + b)). The bias is not penalized.
 struct BaselineOptions {
@@ -26,7 +30,7 @@ struct BaselineOptions {
   /// For LinearSVM's exact solver, infinity asks for the maximum margin.
   TORCH_ARG(double, C) = 1;
   TORCH_ARG(Solver, solver) = Solver::kExact;
-  /// The exact solver stops when the duality gap is below this share of the objective.
+  /// The exact solver stops when the duality gap is below this fraction of the objective.
   TORCH_ARG(double, tolerance) = SolverOptions().tolerance();
   /// SGD's first step. By default about 1 / mean ‖x‖².
   TORCH_ARG(std::optional<double>, lr);
@@ -41,8 +45,13 @@ class Baseline : public LinearClassifier {
   void reset_parameters();
   History fit(const at::Tensor& x, const at::Tensor& y, const FitOptions& fit = {}) override;
 
+  /// One step of SGD on a batch, at the constant rate `lr`, by default about 1 / mean ‖x‖² of the
+  /// batch. The penalty is divided among the `total_rows` of the training set, by default the rows
+  /// seen so far. Returns the number of mistakes before the step.
+  int64_t update(const at::Tensor& x, const at::Tensor& y, std::optional<int64_t> total_rows = {});
+
   BaselineOptions options;
-  /// int64 [2]: the steps of SGD taken, and its epochs.
+  /// int64 [2]: the rows that SGD has seen, and its epochs.
   at::Tensor counters;
 
  protected:

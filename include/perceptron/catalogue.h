@@ -1,67 +1,68 @@
 #pragma once
 
-#include <memory>
 #include <span>
-#include <string>
-#include <string_view>
 
-#include "perceptron/classifier.h"
 #include "perceptron/kernel.h"
+#include "perceptron/model_spec.h"
+#include "perceptron/multilayer.h"
 #include "perceptron/scaling.h"
 
 namespace perceptron {
 
-/// The settings of a study. Each model takes those that apply to it.
+/// The built-in models.
+std::span<const ModelSpec> catalogue();
+
+/// The spec for a name such as "svm" or "svm:C=10", from `own` or else the catalogue. Throws Error,
+/// with the names there are, for any other.
+ModelSpec find_model(std::string_view name, std::span<const ModelSpec> own = {});
+
+/// The spec of `multilayer`, under another name and with this rule.
+ModelSpec network_spec(std::string name, HiddenRule rule);
+
+/// A model as `train` and `compare` take it: a spec, or a name for `find_model`.
+struct ModelChoice : ModelSpec {
+  /* implicit */ ModelChoice(ModelSpec spec) : ModelSpec(std::move(spec)) {}
+
+  template <std::convertible_to<std::string_view> Name>
+  /* implicit */ ModelChoice(const Name& text) : ModelSpec(find_model(text)), by_name(true) {}
+
+  operator const std::string&() const { return name; }
+
+  bool by_name = false;
+};
+
+struct ModelChoices : std::vector<ModelChoice> {
+  using vector::vector;
+
+  template <class T>
+  /* implicit */ ModelChoices(const std::vector<T>& models)
+      : vector(models.begin(), models.end()) {}
+};
+
+/// The settings of a study. Each model takes those that are in its table, unless its spec has
+/// chosen a value of its own.
 struct TrainOptions {
   std::optional<Scaling> scaling;  // see Encoder::fit
   uint64_t seed = 0;
-  std::optional<int64_t> epochs;  // the limit
+
+  // The commonest options, typed.
+  std::optional<int64_t> epochs;
   bool shuffle = true;
   std::optional<double> lr;
-  double C = 1;
-  std::optional<double> tolerance;  // see SolverOptions
-  bool tune = false;                // choose C by cross-validation inside the training rows
-  bool balanced = false;            // weigh each class inversely to its size
-
-  Kernel kernel = Kernel::kRbf;
+  std::optional<double> C;
+  std::optional<double> tolerance;
+  bool tune = false;
+  bool balanced = false;
+  std::optional<Kernel> kernel;
   std::optional<double> gamma;
-  int64_t degree = 3;
-
-  std::vector<int64_t> hidden;    // the widths of the hidden layers; empty for the default
-  std::string rule = "backward";  // one of hidden_rule_names()
+  std::optional<int64_t> degree;
+  std::vector<int64_t> hidden;
+  std::string rule;
 
   Progress progress;
 
-  FitOptions fit_options() const;
+  /// Any option by its name, as in {{"bias_share", "0.01"}}.
+  Settings settings;
 };
-
-/// How a model is trained, and so which of its figures mean anything.
-enum class Training : uint8_t { kMistakes, kDescent, kExact };
-
-/// One entry of the catalogue: all that the rest of the program knows of a model.
-struct ModelInfo {
-  std::string_view name;
-  std::string_view summary;
-  std::shared_ptr<Classifier> (*make)(int64_t features, int64_t outputs, const TrainOptions&);
-  Training training = Training::kMistakes;
-  double effort = 1;  // its training time, in perceptrons; sets the default number of repeats
-  bool compared_by_default = false;
-  bool uses_C = false;
-  bool gives_probabilities = false;
-  bool is_max_margin = false;
-  bool is_curved = false;
-  /// The command line's options that it takes, of those that not every model does.
-  std::string_view options;
-};
-
-std::span<const ModelInfo> catalogue();
-
-/// The model that the others are measured against.
-const ModelInfo& plain_perceptron();
-
-/// Throws Error, with the names there are, for any other.
-const ModelInfo& find_model(std::string_view name);
-
-std::vector<std::string> hidden_rule_names();
 
 }  // namespace perceptron

@@ -8,8 +8,9 @@
 
 namespace perceptron {
 
-/// What every model here can do. Input is [..., features] of the model's dtype (integers and bool
-/// are cast), or a sparse CSR matrix.
+/// What every model here can do. Input is [..., features] of the model's dtype, or a sparse CSR
+/// matrix. Half precision, bool and integers are cast; an integer that would be rounded is an
+/// error.
 ///
 /// One output takes labels ±1, 0/1 or bool. K outputs take [..., K] targets of ±1, or class
 /// indices, and are K one-against-the-rest problems.
@@ -17,14 +18,20 @@ class Classifier {
  public:
   virtual ~Classifier() = default;
 
-  /// The scores, [..., outputs].
+  /// The scores, [..., outputs]. Like nn::Linear, it follows autocast and autograd, and a NaN in
+  /// the input comes out as a NaN.
   virtual at::Tensor decision_function(const at::Tensor& x) const = 0;
 
-  /// Trains on from the present weights, without autograd. If it throws, they stay as they were.
+  /// Trains in the model's own precision, without autograd. A model that trains by epochs goes on
+  /// from its current weights. If it throws, they stay as they were.
   virtual History fit(const at::Tensor& x, const at::Tensor& y, const FitOptions& options = {}) = 0;
 
   /// The signs of the scores, in {−1, +1}, with sign(0) = +1.
   at::Tensor forward(const at::Tensor& x);
+
+  /// The scores that `predict` uses: in the model's own precision, whatever autocast says, and
+  /// outside any graph. Throws if the input or a score is NaN or infinite.
+  at::Tensor checked_scores(const at::Tensor& x) const;
 
   /// Class indices, [...]: 0 or 1 with one output, else the highest score's.
   at::Tensor predict(const at::Tensor& x) const;

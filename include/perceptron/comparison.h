@@ -8,13 +8,11 @@
 namespace perceptron {
 
 struct CompareOptions {
-  std::vector<std::string> models;  // by default the catalogue's choice
-  std::optional<int64_t> repeats;   // by default from 200 for small data down to 1 for huge
-  TrainOptions train;               // its `progress` counts repeats
+  ModelChoices models;             // names or specs; by default the catalogue's choice
+  std::optional<int64_t> repeats;  // by default from 200 for small data down to 1 for huge
+  TrainOptions train;              // its `progress` counts repeats
+  bool replay = true;              // record Comparison::replay, which only the HTML report shows
 };
-
-/// The models that those options name, once each, or else the default ones.
-std::vector<const ModelInfo*> compared_models(const CompareOptions& options);
 
 /// Where the repeats come from.
 enum class Design : uint8_t {
@@ -34,11 +32,12 @@ struct Difference {
 };
 
 struct ModelStudy {
-  const ModelInfo* info = nullptr;
+  ModelSpec spec;
   std::optional<ModelResult> first;     // on the first split, if the model exists there
   std::vector<double> test_accuracies;  // one for each repeat on which it exists
   Estimate test_accuracy;               // their mean
-  /// Its mean share of the maximum margin, over the repeats where it separates the training rows.
+  /// Its mean fraction of the maximum margin, over the repeats where it separates the training
+  /// rows.
   std::optional<double> margin_share;
   int64_t separating_repeats = 0;
   std::optional<Difference> difference;
@@ -49,7 +48,16 @@ struct FirstSplit {
   Encoder encoder;
   at::Tensor train_x, train_y, test_x, test_y;
   MaxMargin best;
-  std::optional<double> novikoff_bound;
+  std::optional<double> novikoff_bound;  // for the textbook rule, from zero and unweighted
+};
+
+/// The plain perceptron on a first split with two features and two classes. Weights are rows
+/// (w₁, w₂, b) of a double tensor.
+struct Replay {
+  at::Tensor rows;           // [steps]: the training row that caused each of the first updates
+  at::Tensor weights;        // [steps, 3]: the weights after it
+  History history;           // of the whole run, which may be longer
+  at::Tensor final_weights;  // [orders, 3]: where it ends from different row orders
 };
 
 struct Comparison {
@@ -58,6 +66,7 @@ struct Comparison {
   int64_t rows = 0;
   Separable separable = Separable::kUndecided;  // of all those rows
   FirstSplit first;
+  std::optional<Replay> replay;
 
   int64_t repeats = 0;
   int64_t train_rows = 0;  // of each repeat
@@ -70,7 +79,7 @@ struct Comparison {
   size_t reference = 0;  // the perceptron, or else the first model
 };
 
-/// Every function here gives the same result at any thread count.
+/// Every function here gives the same result at any thread count, if its models do.
 Comparison compare(const Dataset& data, const CompareOptions& options = {});
 Comparison compare(const Dataset& train, const Dataset& test, const CompareOptions& options = {});
 

@@ -7,9 +7,15 @@
 #include <string>
 #include <vector>
 
+#include "perceptron/names.h"
+
 namespace perceptron {
 
 enum class Format : uint8_t { kTable, kLibsvm, kIdx };
+
+constexpr auto names_of(Format /*tag*/) {
+  return std::array{"table", "libsvm", "idx"};
+}
 
 /// A column of a table that goes into the model.
 struct Column {

@@ -4,8 +4,9 @@
 
 namespace perceptron {
 
-/// Bad data, or a job that failed. The message names the file and line where it can, and what to
-/// do. The modules and solvers throw c10::Error instead, as LibTorch's own do.
+/// A bad file, model name or option value, or a job that failed. The message names the file and
+/// line where it can, and what to do; an option is named in backquotes. A bad tensor or argument
+/// throws c10::Error instead, as in LibTorch.
 class Error : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;

@@ -10,7 +10,8 @@ namespace perceptron {
 /// Draws `rows` rows. Every seed samples the same distribution.
 using Generator = std::function<Dataset(int64_t rows, uint64_t seed)>;
 
-/// Two overlapping normal blobs: around (−1.6, −1.6) with deviation 1.4, and (2, 2) with 1.
+/// Two overlapping normal blobs: around (−1.6, −1.6) with standard deviation 1.4, and (2, 2)
+/// with 1.
 Dataset make_blobs(int64_t rows, uint64_t seed);
 
 struct TeacherOptions {
@@ -30,8 +31,5 @@ Dataset make_moons(int64_t rows, uint64_t seed, double noise = 0.1);
 
 /// A positive circle of radius ½ inside a negative one of radius 1.
 Dataset make_circles(int64_t rows, uint64_t seed, double noise = 0.08);
-
-/// The first linearly separable draw of a sequence that `seed` sets. Throws Error after 10,000.
-Dataset draw_separable(const Generator& generator, int64_t rows, uint64_t seed);
 
 }  // namespace perceptron

@@ -15,7 +15,7 @@ struct KernelPerceptronOptions {
   TORCH_ARG(int64_t, in_features);
   TORCH_ARG(int64_t, out_features);
   TORCH_ARG(Kernel, kernel) = Kernel::kRbf;
-  /// By default the first `fit` takes it from the spread of the rows.
+  /// By default the first `fit` takes it from the variance of the rows.
   TORCH_ARG(std::optional<double>, gamma);
   TORCH_ARG(int64_t, degree) = 3;
   /// Predict with the mean of the weights over all steps.
@@ -42,8 +42,6 @@ class KernelPerceptronImpl : public Layer<KernelPerceptronImpl>, public Classifi
   at::Tensor decision_function(const at::Tensor& x) const override;
   History fit(const at::Tensor& x, const at::Tensor& y, const FitOptions& fit = {}) override;
 
-  void load(torch::serialize::InputArchive& archive) override;
-
   /// The support rows, [S, in_features]. They are CSR if the first `fit` had sparse rows on the CPU
   /// with under one entry in 32 stored. They are dense otherwise, and once the RBF has met rows
   /// very far from the origin.
@@ -57,6 +55,7 @@ class KernelPerceptronImpl : public Layer<KernelPerceptronImpl>, public Classifi
   at::Tensor support_values;
   at::Tensor support_weights;  // [S, out_features]: what predicts
   at::Tensor support_running;  // [S, out_features]: the sum of y over each row's mistakes
+  at::Tensor support_sources;  // the last `fit`'s support rows, by their numbers in its `x`
   at::Tensor gamma;            // [1]; 0 until it is known
   at::Tensor counters;         // int64 [2]: the steps taken, and the epochs run
 

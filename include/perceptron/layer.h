@@ -2,44 +2,37 @@
 
 #include <torch/nn/cloneable.h>
 
-#include <functional>
+#include <optional>
 
 namespace perceptron {
 namespace detail {
 
-void keeping_integers(torch::nn::Module& module, const std::function<void()>& cast);
-
-/// Runs `change`. If that throws, the module's tensors get their old values back.
-void all_or_nothing(torch::nn::Module& module, const std::function<void()>& change);
-
-void keeping_shapes(torch::nn::Module& module, const std::function<void()>& load);
-
-/// Whether a saved tensor fits a module's. One named support_* may have any number of rows.
-bool same_shape(std::string_view name, at::IntArrayRef a, at::IntArrayRef b);
-
-/// Whether a file may lack this tensor. Those of format version 1 have no sparse support rows.
-bool empty_if_absent(std::string_view name);
+void convert(torch::nn::Module& module, std::optional<torch::Device> device,
+             std::optional<torch::Dtype> dtype, bool non_blocking = false);
+void load_archive(torch::nn::Module& module, torch::serialize::InputArchive& archive);
 
 }  // namespace detail
 
-/// A Cloneable module that mends two habits of LibTorch's: `to(dtype)` leaves integer counters
-/// alone, and `torch::load` refuses a file that was saved from a module of another shape.
+/// A Cloneable module without some of LibTorch's traps. `to` leaves integer counters whole, and can
+/// move to the meta device. `torch::load` converts the file's tensors to the module's dtype, and
+/// refuses another shape.
 template <class Derived>
 class Layer : public torch::nn::Cloneable<Derived> {
  public:
-  using Module = torch::nn::Module;
-  using Module::to;
+  void to(torch::Device device, bool non_blocking = false) override {
+    detail::convert(*this, device, {}, non_blocking);
+  }
 
   void to(torch::Device device, torch::Dtype dtype, bool non_blocking = false) override {
-    detail::keeping_integers(*this, [&] { Module::to(device, dtype, non_blocking); });
+    detail::convert(*this, device, dtype, non_blocking);
   }
 
   void to(torch::Dtype dtype, bool non_blocking = false) override {
-    detail::keeping_integers(*this, [&] { Module::to(dtype, non_blocking); });
+    detail::convert(*this, {}, dtype, non_blocking);
   }
 
   void load(torch::serialize::InputArchive& archive) override {
-    detail::keeping_shapes(*this, [&] { Module::load(archive); });
+    detail::load_archive(*this, archive);
   }
 };
 

@@ -8,10 +8,10 @@
 
 namespace perceptron {
 
-/// The share of equal entries in two tensors of class indices.
+/// The fraction of equal entries in two tensors of class indices.
 double accuracy(const at::Tensor& predicted, const at::Tensor& actual);
 
-/// A ratio with nothing below the line is empty.
+/// Each is empty when its denominator is zero.
 struct ClassScores {
   std::string name;
   int64_t rows = 0;

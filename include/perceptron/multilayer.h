@@ -43,7 +43,7 @@ struct MultilayerPerceptronOptions {
   TORCH_ARG(int64_t, out_features);
   TORCH_ARG(std::vector<int64_t>, hidden) = { 256 };
   TORCH_ARG(HiddenRule, rule) = rules::backward;
-  /// The output layer's rate starts at lr / (mean ‖input‖² + 1), and falls in a line to zero.
+  /// The output layer's rate starts at lr / (mean ‖input‖² + 1), and decays linearly to zero.
   TORCH_ARG(double, lr) = 15;
   /// A hidden layer's is that times this; less in a deep network, or one narrower than 128.
   TORCH_ARG(double, hidden_gain) = 60;

@@ -14,10 +14,18 @@ enum class Variant : uint8_t {
   kPocket,    // those with the fewest training errors at the end of an epoch (Gallant, 1990)
 };
 
+constexpr auto names_of(Variant /*tag*/) {
+  return std::array{"plain", "averaged", "pocket"};
+}
+
 enum class Init : uint8_t {
   kZeros,
   kTruncatedNormal,  // standard normal, drawn again beyond ±2
 };
+
+constexpr auto names_of(Init /*tag*/) {
+  return std::array{"zeros", "truncated-normal"};
+}
 
 struct PerceptronOptions {
   /* implicit */ PerceptronOptions(int64_t in_features, int64_t out_features = 1)
@@ -30,8 +38,8 @@ struct PerceptronOptions {
   TORCH_ARG(Variant, variant) = Variant::kPlain;
   /// A row is a mistake while y·score ≤ this.
   TORCH_ARG(double, required_margin) = 0;
-  /// Multiplies the bias's steps. A step of 1 moves every score, which drowns what a short sparse
-  /// row teaches; scikit-learn takes 0.01 on sparse input. `novikoff_bound` assumes 1.
+  /// Multiplies the bias's steps. A step of 1 moves every score, which outweighs the features of a
+  /// short sparse row; scikit-learn takes 0.01 on sparse input. `novikoff_bound` assumes 1.
   TORCH_ARG(double, bias_share) = 1;
   TORCH_ARG(Init, init) = Init::kZeros;
   /// For a random start. By default it is drawn from LibTorch's global generator.
@@ -57,6 +65,8 @@ class PerceptronImpl : public Layer<PerceptronImpl>, public LinearClassifier {
   void apply_error(const at::Tensor& x, const at::Tensor& error);
 
   /// One step on a batch with the perceptron's error. Returns the number of mistakes.
+  /// Only `fit` can judge a pocket, so once it has filled one, a step moves the running weights
+  /// alone.
   int64_t update(const at::Tensor& x, const at::Tensor& y);
 
   /// `update` on one row at a time, compiled, until an epoch has no mistake.

@@ -5,22 +5,18 @@
 #include "perceptron/catalogue.h"
 #include "perceptron/encoder.h"
 
-namespace torch::nn {
-class Module;
-}
-
 namespace perceptron {
 
 /// One model after training on one set of rows. What does not apply to it is empty.
 struct ModelResult {
-  const ModelInfo* info = nullptr;
+  ModelSpec spec;  // with the values that it was trained with
   std::shared_ptr<Classifier> model;
   History history;
   double fit_seconds = 0;
   double train_accuracy = 0;
   std::optional<double> test_accuracy;
   std::optional<double> margin;        // on the encoded training rows
-  std::optional<double> margin_share;  // of the maximum margin
+  std::optional<double> margin_share;  // as a fraction of the maximum margin
   std::optional<double> objective;
   std::optional<double> C;  // as given, or as tuned
 
@@ -33,8 +29,8 @@ struct ModelResult {
 /// All that prediction needs: from a file's rows to their classes.
 struct Pipeline {
   Encoder encoder;
-  const ModelInfo* info = nullptr;
-  TrainOptions options;
+  ModelSpec spec;
+  uint64_t seed = 0;
   std::shared_ptr<Classifier> model;
 
   /// Reads a file the way the training file was read.
@@ -59,13 +55,15 @@ struct Trained {
   int64_t rows = 0;
 };
 
-/// Fits an encoder, then the catalogue's model of that name, on all rows. Here and in `Pipeline`,
+/// Fits an encoder, then the model, on all rows. Here and in `Pipeline`,
 /// moving a dataset in saves a copy of it.
-Trained train(Dataset data, std::string_view model, TrainOptions options = {});
+Trained train(Dataset data, const ModelChoice& model, const TrainOptions& options = {});
 
 /// One safetensors file, written in one step; docs/formats.md describes it.
 void save_pipeline(const Pipeline& pipeline, const std::filesystem::path& path);
-Pipeline load_pipeline(const std::filesystem::path& path);
+/// A file holds a model's name, settings and tensors, but no code. So a model of your own needs its
+/// spec among `own`.
+Pipeline load_pipeline(const std::filesystem::path& path, const std::vector<ModelSpec>& own = {});
 
 /// A module's parameters and buffers alone, under the keys of a Python `state_dict`.
 void save_weights(const torch::nn::Module& module, const std::filesystem::path& path);

@@ -17,13 +17,15 @@ void add_points(Panel& panel, const at::Tensor& x, const at::Tensor& y,
 /// The line w₁·x + w₂·y + b = 0, for `line` = (w₁, w₂, b).
 void add_line(Panel& panel, const at::Tensor& line, Style style, std::string label);
 
-/// Where the model's answer changes, straight or curved.
+/// Where the model's answer changes, linear or not. The model is given points in the dtype of its
+/// tensors, or in the default dtype if it has none or is not a Module.
 void add_boundary(Panel& panel, const Classifier& model, Style style, std::string label);
 
 /// Tints the plane with the color of the class that the model gives there.
 void add_regions(Panel& panel, const Classifier& model);
 
-/// The color and dash of a model of the catalogue, the same in every figure.
+/// The color and dash for a model's name, the same in every figure. In a comparison's figures, no
+/// two models have the same one.
 Style model_style(std::string_view name);
 
 /// With two features, the training and test rows and each model's boundary. With any other number,

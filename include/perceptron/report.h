@@ -31,7 +31,4 @@ std::string to_html(const Comparison& comparison, std::string_view title);
 std::string prediction_lines(const at::Tensor& predicted, const std::vector<std::string>& classes,
                              const at::Tensor& numbers, bool csv);
 
-/// The text without the control characters that a terminal would obey.
-std::string printable(std::string_view text);
-
 }  // namespace perceptron

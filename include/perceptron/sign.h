@@ -6,8 +6,9 @@
 
 namespace perceptron {
 
-/// −1 where x < 0, else +1. With `straight_through`, the gradient passes unchanged where |x| ≤ 1
-/// and is zero elsewhere; without, the result is outside the autograd graph.
+/// −1 where x < 0, +1 where x ≥ 0, and NaN for NaN. With `straight_through`, the gradient passes
+/// unchanged where |x| ≤ 1 and is zero elsewhere; without, the result is outside the autograd
+/// graph.
 at::Tensor sign(const at::Tensor& x, bool straight_through = false);
 
 struct SignOptions {

@@ -11,7 +11,7 @@
 namespace perceptron {
 
 struct SolverOptions {
-  /// Stop when the duality gap is below this share of the objective.
+  /// Stop when the duality gap is below this fraction of the objective.
   TORCH_ARG(double, tolerance) = 1e-6;
   /// Give up on a problem after about this many multiply-adds.
   TORCH_ARG(double, work_limit) = 4e11;

@@ -12,9 +12,9 @@ struct Split {
   at::Tensor test;
 };
 
-/// Holds out `test_share` of each class of the class indices `y`, but never its last row. Each
+/// Holds out `test_fraction` of each class of the class indices `y`, but never its last row. Each
 /// `repeat` of a seed is another split.
-Split stratified_split(const at::Tensor& y, double test_share = 0.3, uint64_t seed = 0,
+Split stratified_split(const at::Tensor& y, double test_fraction = 0.3, uint64_t seed = 0,
                        int64_t repeat = 0);
 
 /// Cross-validation: every row is a test row of exactly one of the splits.

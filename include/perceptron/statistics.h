@@ -21,7 +21,7 @@ class Estimate {
   static Estimate student(std::span<const double> values, double overlap = 0);
 
   /// The same for differences in accuracy that rest on `rows` distinct rows. Where all are equal,
-  /// it is only as sure as a share of that many rows can be.
+  /// it is only as sure as a fraction of that many rows can be.
   static Estimate paired(std::span<const double> differences, double overlap, int64_t rows);
 
   /// By the percentile bootstrap over paired differences in [−1, 1], one for each test row. One
@@ -31,7 +31,7 @@ class Estimate {
   double mean() const { return mean_; }
   double deviation() const { return deviation_; }  // of the values; 0 for a single one
 
-  /// Infinite where a single value leaves the spread unknown.
+  /// Infinite where a single value leaves the variance unknown.
   Interval interval(double confidence = kConfidence) const;
 
   /// Two-sided, against a true mean of zero.

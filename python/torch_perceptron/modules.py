@@ -1,24 +1,23 @@
 """The modules. Their state_dict keys are those of the C++ modules of the same names."""
 
 from dataclasses import dataclass
-from typing import Any, Literal, cast, get_args
+from typing import Any, ClassVar, Literal, cast, get_args
 
 import torch
 from torch import Tensor, nn
 
 from ._operators import ops
 
-Stop = Literal["converged", "epoch_limit", "schedule_end", "work_limit"]
 Variant = Literal["plain", "averaged", "pocket"]
 Solver = Literal["exact", "sgd"]
-_STOPS = get_args(Stop)  # in the order of the C++ enum
+_STOPS: list[str] = ops.stop_names()
 
 
 @dataclass(frozen=True)
 class History:
     """How one call of `fit` went."""
 
-    stop: Stop
+    stop: str
     mistakes: list[int]
     """The updates of each epoch, over all outputs."""
 
@@ -40,6 +39,23 @@ def _check_choice(name: str, value: str, choices: Any) -> None:
         raise ValueError(f"{name} must be one of {get_args(choices)}, but got {value!r}")
 
 
+# `forward` is written here as well as in C++, because torch.export would keep an operator of ours.
+def _scores(x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+    if x.layout != torch.strided:
+        return cast(Tensor, ops.scores(x, weight, bias))
+    if not x.is_floating_point():
+        message = "the input has integers that the module's dtype would round. Subtract an offset."
+        torch._assert_async((x.to(weight.dtype).to(x.dtype) == x).all(), message)
+    if not x.is_floating_point() or x.element_size() < 4:
+        x = x.to(weight.dtype)
+    # A graph through the input keeps a copy of the weights, so an update cannot spoil its backward.
+    return nn.functional.linear(x, weight.clone() if x.requires_grad else weight, bias)
+
+
+def _sign(x: Tensor) -> Tensor:
+    return x.detach().clamp(-1, 0).floor_().mul_(2).add_(1)
+
+
 class _Linear(nn.Module):
     """Scores are x·Wᵀ + b, for x of shape [..., in_features] or a sparse CSR matrix."""
 
@@ -56,21 +72,22 @@ class _Linear(nn.Module):
             self.register_buffer("running_bias", torch.zeros_like(self.bias))
         self.register_buffer("counters", torch.zeros(2, dtype=torch.int64))
 
+    @torch.no_grad()
     def reset_parameters(self) -> None:
         for tensor in self._state():
             tensor.zero_()
 
     def decision_function(self, x: Tensor) -> Tensor:
         """The scores, [..., out_features]."""
-        return cast(Tensor, ops.scores(x, self.weight, self.bias))
+        return _scores(x, self.weight, self.bias)
 
     def forward(self, x: Tensor) -> Tensor:
         """The signs of the scores, with sign(0) = +1."""
-        return cast(Tensor, ops.sign(self.decision_function(x), False))
+        return _sign(self.decision_function(x))
 
     def predict(self, x: Tensor) -> Tensor:
         """Class indices, [...]: 0 or 1 with one output, else the highest score's."""
-        return cast(Tensor, ops.classes(self.decision_function(x)))
+        return cast(Tensor, ops.predict(x, self.weight, self.bias))
 
     def fit(
         self,
@@ -82,7 +99,7 @@ class _Linear(nn.Module):
         shuffle: bool = True,
         row_weights: Tensor | None = None,
     ) -> History:
-        """Trains on from the present weights. If it raises, they stay as they were.
+        """Trains without autograd. If it raises, the weights stay as they were.
 
         One output takes labels ±1, 0/1 or bool; K outputs take class indices or [..., K] of ±1.
         The default limit is 10⁶ / rows epochs, kept between 10 and 1,000.
@@ -98,7 +115,7 @@ class _Linear(nn.Module):
         raise NotImplementedError
 
     def _state(self) -> list[Any]:
-        return [self.weight, self.bias, *self._buffers.values()]
+        return [self.weight, self.bias, self.counters]
 
 
 class Perceptron(_Linear):
@@ -123,24 +140,30 @@ class Perceptron(_Linear):
 
     def apply_error(self, x: Tensor, error: Tensor) -> None:
         """W += lr·mean(e·x), b += lr·bias_share·mean(e)."""
-        ops.apply_error(self._state(), x, error, self.variant, self.lr, self.bias_share)
+        ops.apply_error(self._state(), x, error, *self._rule())
 
     def update(self, x: Tensor, y: Tensor) -> int:
         """One step on a batch with the perceptron's error. Returns the number of mistakes."""
-        return int(ops.update(self._state(), x, y, *self._rule(), self.bias_share))
+        return int(ops.update_perceptron(self._state(), x, y, *self._rule()))
 
     def extra_repr(self) -> str:
         return f"{super().extra_repr()}, lr={self.lr}, variant={self.variant}"
 
-    def _rule(self) -> tuple[str, float, float]:
-        return self.variant, self.lr, self.required_margin
+    def _rule(self) -> tuple[str, float, float, float]:
+        return self.variant, self.lr, self.required_margin, self.bias_share
+
+    def _state(self) -> list[Any]:
+        running = [] if self.variant == "plain" else [self.running_weight, self.running_bias]
+        return super()._state() + running
 
     def _fit(self, x: Tensor, y: Tensor, options: tuple[Any, ...]) -> Any:
-        return ops.fit_perceptron(self._state(), x, y, *self._rule(), *options, self.bias_share)
+        return ops.fit_perceptron(self._state(), x, y, *self._rule(), *options)
 
 
 class _Baseline(_Linear):
     """Minimizes ½‖w‖² + C·Σ loss(y·score), to a duality gap of `tolerance` or by SGD from `lr`."""
+
+    _logistic: ClassVar[bool]
 
     def __init__(
         self,
@@ -159,29 +182,37 @@ class _Baseline(_Linear):
         self.tolerance = tolerance
         self.lr = lr
 
+    def update(self, x: Tensor, y: Tensor, total_rows: int | None = None) -> int:
+        """One step of SGD on a batch, at the rate `lr`. Returns the number of mistakes.
+
+        The penalty is divided among the training set's `total_rows`, by default those seen so far.
+        """
+        return int(ops.update_baseline(self._state(), x, y, *self._settings(), total_rows))
+
     def extra_repr(self) -> str:
         return f"{super().extra_repr()}, C={self.C}, solver={self.solver}"
 
-    def _settings(self) -> tuple[bool, float, float, float | None]:
-        return self.solver == "exact", self.C, self.tolerance, self.lr
+    def _settings(self) -> tuple[bool, str, float, float, float | None]:
+        return self._logistic, self.solver, self.C, self.tolerance, self.lr
+
+    def _fit(self, x: Tensor, y: Tensor, options: tuple[Any, ...]) -> Any:
+        return ops.fit_baseline(self._state(), x, y, *self._settings(), *options)
 
 
 class LogisticRegression(_Baseline):
     """The loss is log(1 + exp(−y·score))."""
 
+    _logistic = True
+
     def predict_proba(self, x: Tensor) -> Tensor:
         """[..., classes], adding up to 1. One output gives two classes."""
         return cast(Tensor, ops.probabilities(self.decision_function(x)))
-
-    def _fit(self, x: Tensor, y: Tensor, options: tuple[Any, ...]) -> Any:
-        return ops.fit_logistic(self._state(), x, y, *self._settings(), *options)
 
 
 class LinearSVM(_Baseline):
     """The loss is max(0, 1 − y·score). With C=math.inf, it finds the maximum margin."""
 
-    def _fit(self, x: Tensor, y: Tensor, options: tuple[Any, ...]) -> Any:
-        return ops.fit_svm(self._state(), x, y, *self._settings(), *options)
+    _logistic = False
 
 
 class Sign(nn.Module):
@@ -192,9 +223,10 @@ class Sign(nn.Module):
         self.straight_through = straight_through
 
     def forward(self, x: Tensor) -> Tensor:
-        if not torch.compiler.is_compiling():  # A graph cannot branch on values.
-            ops.check_finite(x)
-        return cast(Tensor, ops.sign(x, self.straight_through))
+        if not self.straight_through:
+            return _sign(x)
+        ramp = x.clamp(-1, 1)
+        return _sign(x) + (ramp - ramp.detach())  # Adds exactly zero, with the ramp's gradient.
 
     def extra_repr(self) -> str:
         return f"straight_through={self.straight_through}"

@@ -1,4 +1,5 @@
 #include "cli/options.h"
+#include "cli/outputs.h"
 #include "cli/terminal.h"
 #include "perceptron/plots.h"
 #include "perceptron/report.h"
@@ -10,6 +11,7 @@ namespace {
 struct CompareCommand {
   std::filesystem::path data, test, plot, report;
   ReadOptions read;
+  std::vector<std::string> names;
   CompareOptions options;
   bool json = false;
 
@@ -28,14 +30,14 @@ struct CompareCommand {
   }
 
   void run() {
-    for (const auto& output : {plot, report})
-      check_output(output, {data, test, labels_file_of(data, read)});
+    const Outputs outputs({plot, report}, {data, test, labels_file_of(data, read)}, json);
+    options.replay = !report.empty();
     const Comparison comparison = study();
-    print_result(json ? to_json(comparison)
-                      : (data.empty() ? "Built-in sample: " : "") + to_text(comparison));
+    outputs.print(json ? to_json(comparison)
+                       : (data.empty() ? "Built-in sample: " : "") + to_text(comparison));
 
     const auto saved = [&](const std::string& what, const std::filesystem::path& path) {
-      json ? print_notice(what + path.string()) : print_result(what + path.string() + '\n');
+      json ? print_notice(what + path.string()) : outputs.print(what + path.string() + '\n');
     };
     if (!plot.empty()) {
       const Figure figure = comparison_figure(comparison);
@@ -66,17 +68,16 @@ void add_compare(CLI::App& app) {
       ->needs(data)
       ->option_text("FILE");
   command
-      .add_option("--models,--model", job->options.models,
+      .add_option("--models,--model", job->names,
                   "See below (default: a perceptron, its average and the baselines)")
       ->delimiter(',')
       ->allow_extra_args(false)
       ->check(model_name())
       ->option_text("A,B");
-  command
-      .add_option("--repeats", job->options.repeats,
-                  "The number of splits (default: by the data's size)")
-      ->check(CLI::Range(1, 100'000))
-      ->option_text("N");
+  add_typed(
+      command, "--repeats", OptionType::whole_number(1, 100'000),
+      [job](const std::string& count) { job->options.repeats = parse<int64_t>(count); },
+      "The number of splits (default: by the data's size)");
   command.add_option("--plot", job->plot, "Draw a figure: .png, .svg or .pdf")
       ->check([](const std::string& name) {
         return image_format(name) ? "" : "the name must end in .png, .svg or .pdf";
@@ -93,10 +94,13 @@ void add_compare(CLI::App& app) {
   }
   add_train_options(command, job->options.train);
   command.footer(models_help());
-  command.callback([job, &command] {
-    std::vector<const ModelInfo*> models = compared_models(job->options);
-    if (!job->report.empty()) models.push_back(&plain_perceptron());  // The report replays one.
-    note_idle_options(command, models);
+  command.callback([job] {
+    ModelChoices models = job->options.models = job->names;
+    for (const ModelSpec& spec : catalogue()) {
+      if (job->names.empty() && spec.compared_by_default) models.emplace_back(spec);
+    }
+    if (!job->report.empty()) models.emplace_back("perceptron");  // The report replays one.
+    note_idle_options(job->options.train, models);
     job->run();
   });
 }

@@ -4,37 +4,64 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <cmath>
 #include <map>
+#include <set>
 
 #include "cli/terminal.h"
 #include "perceptron/error.h"
+#include "support/lowercase.h"
+#include "support/split.h"
 
 namespace perceptron::cli {
 namespace {
 
-/// Accepts a number between the two, which `wanted` describes.
-CLI::Validator number_between(double low, double high, const std::string& wanted) {
-  return {[=](const std::string& text) {
-            double value = 0;
-            const bool good = CLI::detail::lexical_cast(text, value) && value > low && value < high;
-            return good ? "" : fmt::format("needs {}, but got {}", wanted, text);
-          },
-          ""};
+/// "-C", "--bias-share", or for `off`, "--no-shuffle".
+std::string flag_of(std::string name, bool off = false) {
+  std::ranges::replace(name, '_', '-');
+  return (off ? "--no-" : name.size() == 1 ? "-" : "--") + name;
 }
 
-CLI::Validator positive_number() {
-  return number_between(0, INFINITY, "a positive number");
+std::string flag_of(const Option& option) {
+  return flag_of(option.name, option.default_value == "true");
 }
 
-template <class T, class Target>
-CLI::Option* add_choice(CLI::App& command, const std::string& name, Target& target,
-                        const std::vector<std::pair<std::string, T>>& choices,
-                        const std::string& help) {
-  const auto set = [&target, choices](const std::string& given) {
-    target = std::ranges::find(choices, given, &std::pair<std::string, T>::first)->second;
+/// An option of the catalogue, with the models that take it and their defaults.
+struct SharedOption {
+  Option option;
+  std::vector<std::string> models;
+  std::set<std::string> defaults;
+};
+
+std::vector<SharedOption> catalogue_options() {
+  std::vector<SharedOption> all;
+  for (const ModelSpec& spec : catalogue()) {
+    for (const Option& option : spec.table()) {
+      auto found = std::ranges::find_if(
+          all, [&](const auto& one) { return one.option.name == option.name; });
+      if (found == all.end()) found = all.insert(found, {.option = option});
+      found->models.push_back(spec.name);
+      found->defaults.insert(option.default_value);
+    }
+  }
+  return all;
+}
+
+void add_model_option(CLI::App& command, const SharedOption& shared, Settings& settings) {
+  const Option& option = shared.option;
+  const auto set = [&settings, name = option.name](const std::string& value) {
+    settings[name] = value;
   };
-  return command.add_option_function<std::string>(name, set, help)->check(CLI::IsMember(choices));
+  if (const std::optional<bool> usual = parse<bool>(option.default_value)) {
+    command.add_flag_callback(
+        flag_of(option), [=] { set(*usual ? "false" : "true"); },
+        *usual ? "Do not " + lowercase(option.help) : option.help);
+    return;
+  }
+  std::string help = option.help;
+  if (option.type.wanted.starts_with("one of")) help += ": " + option.type.wanted;
+  const std::string usual = shared.defaults.size() > 1 ? "each model's own" : option.default_value;
+  if (!usual.empty()) help += " (default: " + usual + ")";
+  add_typed(command, flag_of(option), option.type, set, help);
 }
 
 CLI::Option* as_list(CLI::Option* option, const std::string& shape) {
@@ -71,90 +98,80 @@ void add_read_options(CLI::App& command, ReadOptions& options, bool training) {
       ->option_text("FILE");
 }
 
+CLI::Option* add_typed(CLI::App& command, const std::string& flag, const OptionType& type,
+                       const std::function<void(const std::string&)>& set,
+                       const std::string& help) {
+  const auto check_and_set = [=](const std::string& text) {
+    try {
+      set(type.checked(text));
+    } catch (const Error& error) {
+      throw CLI::ValidationError(flag + " " + error.what());
+    }
+  };
+  return command.add_option_function<std::string>(flag, check_and_set, help)->option_text("X");
+}
+
 void add_train_options(CLI::App& command, TrainOptions& options) {
   command.option_defaults()->group("Training");
-  add_choice<Scaling>(
-      command, "--scale", options.scaling,
-      {{"standard", Scaling::kStandard}, {"max-abs", Scaling::kMaxAbs}, {"none", Scaling::kNone}},
-      "standard (default for tables), max-abs (for LIBSVM and IDX) or none")
-      ->option_text("NAME");
-  command.add_option("--seed", options.seed, "Sets the splits and the row order (default: 0)")
-      ->option_text("N");
-  command
-      .add_option("--epochs", options.epochs,
-                  "The limit (default: 1,000,000 / rows, from 10 to 1,000)")
-      ->check(positive_number())
-      ->option_text("N");
-  command.add_flag_callback(
-      "--no-shuffle", [&options] { options.shuffle = false; }, "Take the rows in file order");
-  command.add_option("--lr", options.lr, "The learning rate (default: each model's own)")
-      ->check(positive_number())
-      ->option_text("X");
-  auto* const cost =
-      command.add_option("-C", options.C, "The weight of the baselines' loss (default: 1)")
-          ->check(positive_number())
-          ->option_text("X");
-  command
-      .add_option("--tolerance", options.tolerance,
-                  "Exact solvers stop within this share of the optimum (default: 1e-6)")
-      ->check(number_between(1e-13, 1, "a number below 1, and above rounding's 1e-13"))
-      ->option_text("X");
-  command.add_flag("--tune", options.tune, "Choose C by cross-validation inside the training rows")
-      ->excludes(cost)
-      ->option_text(" ");
-  command.add_flag("--balanced", options.balanced, "Weigh each class inversely to its size");
+  add_typed(
+      command, "--scale", OptionType::one_of<Scaling>(),
+      [&options](const std::string& name) { options.scaling = parse<Scaling>(name); },
+      "standard (default for tables), max-abs (for LIBSVM and IDX) or none");
+  const OptionType seed{"a whole number from 0", [](std::string_view text) {
+                          return parse<uint64_t>(text) ? std::optional<std::string>(text)
+                                                       : std::nullopt;
+                        }};
+  add_typed(
+      command, "--seed", seed,
+      [&options](const std::string& text) { options.seed = *parse<uint64_t>(text); },
+      "Sets the splits, the row order and any random start (default: 0)");
 
-  command.option_defaults()->group("Curved boundaries");
-  add_choice<Kernel>(command, "--kernel", options.kernel,
-                     {{"rbf", Kernel::kRbf},
-                      {"polynomial", Kernel::kPolynomial},
-                      {"poly", Kernel::kPolynomial},
-                      {"linear", Kernel::kLinear}},
-                     "rbf (default), polynomial or linear")
-      ->option_text("NAME");
-  command.add_option("--gamma", options.gamma, "The kernel's scale (default: from the data)")
-      ->check(positive_number())
-      ->option_text("X");
-  command.add_option("--degree", options.degree, "The polynomial's degree (default: 3)")
-      ->check(CLI::Range(1, 20))
-      ->option_text("N");
-  as_list(
-      command
-          .add_option("--hidden", options.hidden, "The widths of the hidden layers (default: 256)")
-          ->check(CLI::Range(1, 16'384)),
-      "N,M");
-  command
-      .add_option("--rule", options.rule,
-                  "How hidden layers get their errors: backward (default), direct or frozen")
-      ->check(CLI::IsMember(hidden_rule_names()))
-      ->option_text("NAME");
+  command.option_defaults()->group(
+      "For every model that takes it; for one alone, write NAME:option=value");
+  for (const SharedOption& shared : catalogue_options())
+    add_model_option(command, shared, options.settings);
+  command.get_option("--tune")->excludes("-C")->option_text(" ");
 }
 
 void add_threads_option(CLI::App& command) {
-  command
-      .add_option_function<int>("--threads", at::set_num_threads,
-                                "Threads to use (default: one a core)")
-      ->check(CLI::Range(1, 1024))
-      ->option_text("N");
+  add_typed(
+      command, "--threads", OptionType::whole_number(1, 1024),
+      [](const std::string& count) { at::set_num_threads(std::stoi(count)); },
+      "Threads to use (default: one a core)");
 }
 
-void note_idle_options(const CLI::App& command, const std::vector<const ModelInfo*>& models) {
-  for (const CLI::Option* option : command.get_options()) {
-    const auto takes = [&](const ModelInfo& info) {
-      return fmt::format(" {} ", info.options).find(" " + option->get_name() + " ") !=
-             std::string::npos;
+void note_idle_options(const TrainOptions& options, const ModelChoices& models) {
+  for (const SharedOption& shared : catalogue_options()) {
+    const std::string& name = shared.option.name;
+    const auto takes = [&](const ModelSpec& spec) { return spec.takes(name); };
+    const auto uses = [&](const ModelSpec& spec) {
+      return takes(spec) && !spec.chosen.contains(name);
     };
-    if (option->count() == 0 ||
-        std::ranges::any_of(models, [&](auto* info) { return takes(*info); }))
-      continue;
-    std::vector<std::string_view> takers;
-    for (const ModelInfo& info : catalogue()) {
-      if (takes(info)) takers.push_back(info.name);
-    }
-    if (takers.empty()) continue;
-    print_notice(fmt::format("{} does nothing here. It is for {}.", option->get_name(),
-                             fmt::join(takers, ", ")));
+    if (!options.settings.contains(name) || std::ranges::any_of(models, uses)) continue;
+    print_notice(fmt::format("{} does nothing here. {}", flag_of(shared.option),
+                             std::ranges::any_of(models, takes)
+                                 ? "Each model has a value of its own."
+                                 : fmt::format("It is for {}.", fmt::join(shared.models, ", "))));
   }
+}
+
+std::string with_flags(std::string_view message) {
+  static const std::set<std::string> kFlags = [] {
+    CLI::App app;
+    add_compare(app);
+    std::set<std::string> flags;
+    for (const CLI::Option* option : app.get_subcommand(0)->get_options())
+      flags.insert(option->get_name());
+    return flags;
+  }();
+  const std::vector<std::string> parts = split(message, "`");
+  std::string text = parts[0];
+  for (size_t i = 1; i < parts.size(); ++i) {
+    const std::string flag =
+        flag_of(parts[i].substr(0, parts[i].find('=')), parts[i].ends_with("=false"));
+    text += i + 1 < parts.size() && kFlags.contains(flag) ? flag + parts[++i] : "`" + parts[i];
+  }
+  return text;
 }
 
 CLI::Validator model_name() {
@@ -171,31 +188,9 @@ CLI::Validator model_name() {
 
 std::string models_help() {
   std::string text = "Models:\n";
-  for (const ModelInfo& info : catalogue())
-    text += fmt::format("  {:<14}{}\n", info.name, info.summary);
+  for (const ModelSpec& spec : catalogue())
+    text += fmt::format("  {:<14}{}\n", spec.name, spec.summary);
   return text;
-}
-
-void check_output(const std::filesystem::path& output,
-                  const std::vector<std::filesystem::path>& inputs) {
-  namespace fs = std::filesystem;
-  if (output.empty()) return;
-  std::error_code ignored;
-  for (const fs::path& input : inputs) {
-    if (fs::is_regular_file(output, ignored) &&
-        fs::equivalent(output, input == "-" ? "/dev/stdin" : input, ignored)) {
-      throw Error(fmt::format(
-          "{} is one of the inputs, and would be overwritten. Give the output another name.",
-          output.string()));
-    }
-  }
-  const fs::path folder = fs::absolute(output).parent_path();
-  if (!fs::is_directory(folder, ignored)) {
-    throw Error(
-        fmt::format("cannot write {}: there is no folder {}.", output.string(), folder.string()));
-  }
-  if (fs::is_directory(output, ignored))
-    throw Error(fmt::format("cannot write {}: it is a folder.", output.string()));
 }
 
 }  // namespace perceptron::cli

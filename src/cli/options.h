@@ -16,18 +16,21 @@ void add_read_options(CLI::App& command, ReadOptions& options, bool training);
 void add_train_options(CLI::App& command, TrainOptions& options);
 void add_threads_option(CLI::App& command);
 
-/// Names each option that was given, and that only other models than these take.
-void note_idle_options(const CLI::App& command, const std::vector<const ModelInfo*>& models);
+/// An option whose text must be a value of `type`, which then goes to `set`.
+CLI::Option* add_typed(CLI::App& command, const std::string& flag, const OptionType& type,
+                       const std::function<void(const std::string&)>& set, const std::string& help);
 
-/// Accepts the catalogue's names.
+/// Names each option that was given, and that only other models than these take.
+void note_idle_options(const TrainOptions& options, const ModelChoices& models);
+
+/// The library's message, with each `option` and `option=false` in it spelled as a flag.
+std::string with_flags(std::string_view message);
+
+/// Accepts what `find_model` does.
 CLI::Validator model_name();
 
 /// The catalogue, for the end of a subcommand's help.
 std::string models_help();
-
-/// Refuses, before any work, an output that is one of the inputs or that cannot be made.
-void check_output(const std::filesystem::path& output,
-                  const std::vector<std::filesystem::path>& inputs);
 
 void add_compare(CLI::App& app);
 void add_train(CLI::App& app);

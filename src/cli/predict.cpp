@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "cli/options.h"
+#include "cli/outputs.h"
 #include "cli/terminal.h"
 #include "perceptron/error.h"
 #include "perceptron/pipeline.h"
@@ -17,11 +18,11 @@ struct PredictCommand {
   bool probabilities = false;
 
   void run() const {
-    check_output(output, {model, data, labels_file_of(data, read)});
+    const Outputs checked({output}, {model, data, labels_file_of(data, read)});
     const Pipeline pipeline = load_pipeline(model);
-    if (probabilities && !pipeline.info->gives_probabilities) {
+    if (probabilities && !pipeline.spec.gives_probabilities) {
       throw Error(fmt::format("{} gives no probabilities. Use --scores, or train a logistic model.",
-                              pipeline.info->name));
+                              pipeline.spec.name));
     }
     const at::Tensor raw = pipeline.scores(announced(pipeline.read(data, Labelled::kNo, read)));
     const at::Tensor numbers = probabilities ? probabilities_from_scores(raw)
@@ -30,7 +31,7 @@ struct PredictCommand {
     const std::string lines =
         prediction_lines(classes_from_scores(raw), pipeline.classes(), numbers,
                          numbers.defined() || output.extension() == ".csv");
-    if (output.empty() || output == "-") return print_result(lines);
+    if (output.empty()) return print_result(lines);
     uninterrupted([&] { write_file(output, lines); });
   }
 };

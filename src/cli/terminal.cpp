@@ -12,8 +12,9 @@
 #include <iostream>
 #include <thread>
 
+#include "cli/options.h"
 #include "perceptron/error.h"
-#include "perceptron/report.h"
+#include "support/printable.h"
 
 namespace perceptron::cli {
 namespace {
@@ -30,7 +31,7 @@ void print_result(std::string_view text) {
 }
 
 void print_notice(std::string_view text) {
-  if (!text.empty()) std::cerr << printable(text) + '\n';
+  if (!text.empty()) std::cerr << printable(with_flags(text)) + '\n';
 }
 
 Dataset announced(Dataset data) {
@@ -83,6 +84,7 @@ ProgressLine::ProgressLine(const std::string& label) : state_(std::make_unique<S
 ProgressLine::~ProgressLine() = default;
 
 Progress ProgressLine::callback() {
+  if (!state_->painter.joinable()) return {};
   // At 100 the bar would keep its line.
   return [this](int64_t done, int64_t total) {
     state_->percent = std::min<int64_t>(99, 100 * done / total);

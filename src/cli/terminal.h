@@ -13,7 +13,7 @@ namespace perceptron::cli {
 /// To stdout. Throws Error if it cannot be written.
 void print_result(std::string_view text);
 
-/// One line to stderr, unless it is empty.
+/// One line to stderr, unless it is empty. The library's `option` becomes that option's flag.
 void print_notice(std::string_view text);
 
 /// Prints the dataset's notes, and hands it on.

@@ -1,4 +1,5 @@
 #include "cli/options.h"
+#include "cli/outputs.h"
 #include "cli/terminal.h"
 #include "perceptron/pipeline.h"
 #include "perceptron/report.h"
@@ -8,7 +9,7 @@ namespace {
 
 struct TrainCommand {
   std::filesystem::path data, output;
-  std::string model{plain_perceptron().name};
+  std::string model = "perceptron";
   ReadOptions read;
   TrainOptions options;
   bool json = false;
@@ -21,10 +22,11 @@ struct TrainCommand {
   }
 
   void run() {
-    check_output(output, {data, labels_file_of(data, read)});
+    const Outputs outputs({output}, {data, labels_file_of(data, read)}, json);
     const Trained trained = fit();
     uninterrupted([&] { save_pipeline(trained.pipeline, output); });
-    print_result(json ? to_json(trained) : to_text(trained) + "\nModel: " + output.string() + '\n');
+    outputs.print(json ? to_json(trained)
+                       : to_text(trained) + "\nModel: " + output.string() + '\n');
     print_notice(advice(trained));
   }
 };
@@ -37,7 +39,9 @@ void add_train(CLI::App& app) {
   command.add_option("DATA", job->data, "A table, LIBSVM or IDX file; - for standard input")
       ->required()
       ->option_text(" ");
-  command.add_option("-o,--output", job->output, "The model file to write (safetensors)")
+  command
+      .add_option("-o,--output", job->output,
+                  "The model file to write (safetensors); - for standard output")
       ->required()
       ->option_text("MODEL");
   command.add_option("--model", job->model, "See below (default: " + job->model + ")")
@@ -48,8 +52,8 @@ void add_train(CLI::App& app) {
   add_read_options(command, job->read, /*training=*/true);
   add_train_options(command, job->options);
   command.footer(models_help());
-  command.callback([job, &command] {
-    note_idle_options(command, {&find_model(job->model)});
+  command.callback([job] {
+    note_idle_options(job->options, {ModelChoice(job->model)});
     job->run();
   });
 }

@@ -5,10 +5,10 @@
 
 #include <array>
 
+#include "core/matrix.h"
 #include "data/readers.h"
 #include "formats/idx.h"
 #include "formats/libsvm.h"
-#include "perceptron/sparse.h"
 
 namespace perceptron {
 namespace data {
@@ -25,9 +25,9 @@ Unlabelled read_libsvm_rows(const formats::Text& text, const Request& request) {
   rows.data.schema =
       space ? *request.schema
             : Schema{.format = Format::kLibsvm, .inputs = features, .first_index = first_index};
-  rows.data.x = csr_matrix(adopt(std::move(table.offsets), {table.rows + 1}),
-                           adopt(std::move(table.columns), {stored}),
-                           adopt(std::move(table.values), {stored}), features);
+  rows.data.x = detail::csr_matrix(adopt(std::move(table.offsets), {table.rows + 1}),
+                                   adopt(std::move(table.columns), {stored}),
+                                   adopt(std::move(table.values), {stored}), features);
   rows.data.notes.push_back(fmt::format("{}: LIBSVM, {} and {}, counted from {}.",
                                         text.file().name(), counted(table.rows, "row"),
                                         counted(features, "feature"), first_index));
@@ -40,7 +40,7 @@ Unlabelled read_libsvm_rows(const formats::Text& text, const Request& request) {
 
 formats::Labels read_idx_labels(const formats::File& images, int64_t rows, const Request& request) {
   const std::filesystem::path path = labels_file_of(images.name(), request.options);
-  if (path.empty()) images.fail("its labels file is not beside it. Give it with --labels-file.");
+  if (path.empty()) images.fail("its labels file is not beside it. Give it with `labels_file`.");
   const formats::File file(path);
   const formats::Idx idx = formats::read_idx(file);
   if (idx.features != 1 || idx.rows != rows) {
@@ -95,7 +95,7 @@ void check_format(const formats::File& file, Format format, const Request& reque
                              !options.keep.empty() || !options.categorical.empty();
   if (format != Format::kTable && request.schema == nullptr && names_columns) {
     file.fail(
-        fmt::format("--label, --ignore, --keep and --categorical choose among a table's "
+        fmt::format("`label`, `ignore`, `keep` and `categorical` choose among a table's "
                     "columns, and this file is {}.",
                     name));
   }
@@ -124,7 +124,7 @@ std::string Column::title() const {
 }
 
 Dataset Dataset::select(const at::Tensor& rows) const {
-  return {select_rows(x, rows), y.defined() ? y.index_select(0, rows) : y, schema, notes};
+  return {detail::select_rows(x, rows), y.defined() ? y.index_select(0, rows) : y, schema, notes};
 }
 
 Dataset Dataset::from_tensors(const at::Tensor& x, const at::Tensor& y) {
@@ -137,6 +137,8 @@ Dataset Dataset::from_tensors(const at::Tensor& x, const at::Tensor& y) {
   // A copy, since an encoder may work in a dataset's memory, and `x` could be a view of an array.
   data.x =
       data.x.to(x.scalar_type() == at::kFloat ? at::kFloat : at::kDouble, false, /*copy=*/true);
+  TORCH_CHECK_VALUE(x.is_floating_point() || sparse || data.x.to(x.scalar_type()).equal(x.cpu()),
+                    "Dataset: the rows have integers that Double would round. Subtract an offset.");
   const bool signs = data.y.min().item<int64_t>() < 0;
   TORCH_CHECK_VALUE((signs ? y.abs() == 1 : y.cpu() == data.y).all().item<bool>(),
                     "Dataset: labels must be class indices or ±1.");

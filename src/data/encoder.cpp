@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/column_scaling.h"
+#include "core/matrix.h"
 #include "data/readers.h"
-#include "perceptron/sparse.h"
-#include "perceptron/standardize.h"
 
 namespace perceptron {
 namespace {
@@ -19,20 +19,14 @@ int64_t features_of(const Column& column) {
 
 /// `x` itself if nothing else holds it, and else a copy of its values.
 at::Tensor writable(at::Tensor x) {
-  const bool shared = x.use_count() > 1;
+  const bool shared = x.use_count() > 1 || x.is_inference();
   if (x.layout() == at::kStrided) {
     const bool own = !shared && x.storage().use_count() == 1 && x.is_contiguous();
     return own ? x : x.clone(at::MemoryFormat::Contiguous);
   }
   const at::Tensor values = x.values();  // a second holder of the storage
   if (!shared && values.storage().use_count() <= 2) return x;
-  return csr_matrix(x.crow_indices(), x.col_indices(), values.clone(), x.size(1));
-}
-
-Standardize make_scaler(const at::Tensor& x, Scaling scaling) {
-  Standardize scaler(StandardizeOptions(x.size(1)).scaling(scaling));
-  scaler->to(x.scalar_type());
-  return scaler;
+  return detail::csr_matrix(x.crow_indices(), x.col_indices(), values.clone(), x.size(1));
 }
 
 /// Each column's mean over the cells that are not missing, or 0. Unlike nanmean, it takes no copy,
@@ -115,7 +109,8 @@ at::Tensor expand_categories(const at::Tensor& x, const std::vector<Column>& col
   if (features <= 200 || features <= 8 * width) {
     return at::zeros({x.size(0), features}, x.options()).scatter_(1, where, x);
   }
-  return csr_matrix(at::arange(0, x.numel() + 1, width), where.flatten(), x.flatten(), features);
+  return detail::csr_matrix(at::arange(0, x.numel() + 1, width), where.flatten(), x.flatten(),
+                            features);
 }
 
 }  // namespace
@@ -129,10 +124,7 @@ Encoder Encoder::fit(const Dataset& train, std::optional<Scaling> scaling) {
     encoder.fill = observed_means(x);
     if (data::has_missing(train)) x = at::where(x.isnan(), encoder.fill, x);
   }
-  Standardize scaler = make_scaler(x, encoder.scaling);
-  scaler->fit(x);
-  encoder.mean = scaler->mean;
-  encoder.scale = scaler->scale;
+  std::tie(encoder.mean, encoder.scale) = detail::fit_scaling(x, encoder.scaling, "Encoder");
 
   for (int64_t j = 0; j < std::ssize(encoder.schema.columns); ++j) {
     auto& categories = encoder.schema.columns[j].categories;
@@ -163,10 +155,7 @@ at::Tensor Encoder::transform(Dataset data) const {
   }
   if (missing) at::where_out(x, x.isnan(), fill, x);
 
-  Standardize scaler = make_scaler(x, scaling);
-  scaler->mean.copy_(mean);
-  scaler->scale.copy_(scale);
-  if (scaling != Scaling::kNone) scaler->transform_(x);
+  if (scaling != Scaling::kNone) detail::scale_in_place(x, mean, scale, "Encoder");
   return has_text ? expand_categories(x, schema.columns) : x;
 }
 

@@ -6,8 +6,6 @@
 #include <numbers>
 #include <numeric>
 
-#include "perceptron/error.h"
-#include "perceptron/solvers.h"
 #include "support/random.h"
 
 namespace perceptron {
@@ -89,15 +87,6 @@ Dataset make_circles(int64_t rows, uint64_t seed, double noise) {
     const double radius = positive ? 0.5 : 1;
     place(random, row, radius * std::cos(angle), radius * std::sin(angle), noise);
   });
-}
-
-Dataset draw_separable(const Generator& generator, int64_t rows, uint64_t seed) {
-  Random seeds(seed);
-  for (int tries = 0; tries < 10'000; ++tries) {
-    Dataset data = generator(rows, seeds());
-    if (separability(data.x, data.y).answer == Separable::kYes) return data;
-  }
-  throw Error("none of 10,000 draws was linearly separable. Ask for fewer rows.");
 }
 
 }  // namespace perceptron

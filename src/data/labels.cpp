@@ -66,7 +66,7 @@ void check_classes(const std::vector<Class>& classes, const Unlabelled& rows,
   const bool table = schema.format == Format::kTable;
   const std::string source =
       table ? fmt::format("the label column ({})", schema.label.title()) : "the label";
-  const std::string_view advice = table ? " Choose the column of classes with --label." : "";
+  const std::string_view advice = table ? " Choose the column of classes with `label`." : "";
   if (classes.size() == 1) {
     file.fail(fmt::format("{} has only one class, {}, and training needs two.{}", source,
                           formats::quoted(classes[0].name), advice));
@@ -76,7 +76,7 @@ void check_classes(const std::vector<Class>& classes, const Unlabelled& rows,
         fmt::format("{} looks like {}, not a class: it has {} different values in {}.{}{}", source,
                     classes[0].number ? "a measurement" : "a name or free text", classes.size(),
                     counted(rows.data.size(), "row"), advice,
-                    table ? " If these are the classes, name the column in --categorical." : ""));
+                    table ? " If these are the classes, name the column in `categorical`." : ""));
   }
   if (classes.size() > kMaxClasses) {
     file.fail(fmt::format("{} has {} classes, over the limit of 1,000.{}", source, classes.size(),
@@ -87,7 +87,7 @@ void check_classes(const std::vector<Class>& classes, const Unlabelled& rows,
 /// Fails on labels that are more likely slips than classes.
 void check_spellings(const formats::Labels& labels, const formats::File& file) {
   constexpr std::string_view kOverrule =
-      "If it is a class of its own, name the label column in --categorical.";
+      "If it is a class of its own, name the label column in `categorical`.";
   std::map<std::string, std::string> spellings;
   for (const formats::Word& word : labels.words) {
     const std::string key = canonical(word.text);
@@ -116,7 +116,7 @@ void define_classes(Unlabelled& rows, const formats::File& file, const ReadOptio
   if (options.positive) {
     const auto found = std::ranges::find(classes, canonical(*options.positive), &Class::key);
     if (found == classes.end()) {
-      file.fail(fmt::format("--positive {} is not one of the classes: {}.",
+      file.fail(fmt::format("`positive` {} is not one of the classes: {}.",
                             formats::quoted(*options.positive), list_classes(classes)));
     }
     const Class positive = std::move(*found);
@@ -147,7 +147,7 @@ std::vector<int64_t> match_classes(const std::vector<formats::Word>& words, cons
     classes.push_back(found != index.end() ? found->second : 0);
     if (found != index.end() || schema.against_rest) continue;
     const std::string message = fmt::format(
-        "the label {} is not one of the classes in training, such as {} and {}. Mend or delete "
+        "the label {} is not one of the classes in training, such as {} and {}. Fix or delete "
         "its rows.",
         formats::quoted(word.text), formats::quoted(schema.classes[0]),
         formats::quoted(schema.classes.back()));
@@ -175,7 +175,7 @@ Dataset attach_labels(Unlabelled rows, const formats::File& file, const Request&
   if (!request.labelled) return data;
   if (rows.labels.words.empty()) {
     file.fail(data.schema.format == Format::kTable
-                  ? fmt::format("the label column ({}) is empty. Choose another with --label.",
+                  ? fmt::format("the label column ({}) is empty. Choose another with `label`.",
                                 data.schema.label.title())
                   : "no row has a label.");
   }

@@ -31,16 +31,16 @@ Split split_where(const at::Tensor& is_test) {
 
 }  // namespace
 
-Split stratified_split(const at::Tensor& y, double test_share, uint64_t seed, int64_t repeat) {
-  TORCH_CHECK_VALUE(test_share > 0 && test_share < 1,
-                    "stratified_split: test_share must lie between 0 and 1, but got ", test_share,
-                    ".");
+Split stratified_split(const at::Tensor& y, double test_fraction, uint64_t seed, int64_t repeat) {
+  TORCH_CHECK_VALUE(test_fraction > 0 && test_fraction < 1,
+                    "stratified_split: test_fraction must lie between 0 and 1, but got ",
+                    test_fraction, ".");
   const at::Tensor is_test = at::zeros({y.numel()}, at::kBool);
   bool* const marks = is_test.data_ptr<bool>();
   for (const auto& rows : rows_by_class(y, Random(seed, kSplitStreams + repeat))) {
     const int64_t size = std::ssize(rows);
     const int64_t held =
-        std::min<int64_t>(std::llround(test_share * static_cast<double>(size)), size - 1);
+        std::min<int64_t>(std::llround(test_fraction * static_cast<double>(size)), size - 1);
     for (int64_t j = 0; j < held; ++j) marks[rows[j]] = true;
   }
   return split_where(is_test);

@@ -63,12 +63,12 @@ std::set<int64_t> TablePlan::resolve_all(const std::vector<std::string>& given,
 }
 
 void TablePlan::plan_afresh(const ReadOptions& options) {
-  const std::set<int64_t> ignored = resolve_all(options.ignore, "--ignore");
-  categorical = resolve_all(options.categorical, "--categorical");
-  kept = resolve_all(options.keep, "--keep");
+  const std::set<int64_t> ignored = resolve_all(options.ignore, "`ignore`");
+  categorical = resolve_all(options.categorical, "`categorical`");
+  kept = resolve_all(options.keep, "`keep`");
   int64_t label = layout_.width - 1;
   while (label > 0 && ignored.contains(label)) --label;
-  if (!options.label.empty()) label = resolve(options.label, "--label");
+  if (!options.label.empty()) label = resolve(options.label, "`label`");
   columns[label].role = Role::kLabel;
   schema.label = {.name = name(label), .position = label};
   schema.width = layout_.width;

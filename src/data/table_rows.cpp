@@ -118,8 +118,9 @@ class TableReader {
       columns.push_back(std::move(column));
     }
     if (columns.empty()) {
-      text_.file().fail(fmt::format("no column is left to learn from: {}. --keep keeps one.",
-                                    list_some(left_out_)));
+      text_.file().fail(
+          fmt::format("no column is left to learn from: {}. To keep one, name it in `keep`.",
+                      list_some(left_out_)));
     }
     schema().columns = std::move(columns);
     return slots;
@@ -132,7 +133,8 @@ class TableReader {
                                : note_text_columns(data);
     note_missing_cells(data);
     if (left_out_.empty()) return;
-    data.notes.push_back(fmt::format("Left out: {}. --keep keeps a column.", list_some(left_out_)));
+    data.notes.push_back(
+        fmt::format("Left out: {}. To keep a column, name it in `keep`.", list_some(left_out_)));
   }
 
   const formats::Text& text_;

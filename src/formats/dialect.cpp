@@ -74,21 +74,21 @@ std::pair<size_t, double> usual_length(Records records) {
   for (const Record& record : records) ++counts[record.cells.size()];
   std::pair<size_t, double> best;
   for (const auto& [length, count] : counts) {
-    const double share = count / static_cast<double>(records.size());
-    if (share >= best.second) best = {length, share};
+    const double fraction = count / static_cast<double>(records.size());
+    if (fraction >= best.second) best = {length, fraction};
   }
   return best;
 }
 
 char find_separator(const Text& text) {
   char best = ' ';
-  double best_share = 0;
+  double best_fraction = 0;
   for (const char separator : {'\t', ';', ',', '|'}) {  // Commas are the likeliest inside a cell.
     const auto records = first_records(text, {separator, '.', text.newline()}, 64);
-    const auto [length, share] = usual_length(records);
-    if (length < 2 || share <= 1.2 * best_share) continue;
+    const auto [length, fraction] = usual_length(records);
+    if (length < 2 || fraction <= 1.2 * best_fraction) continue;
     best = separator;
-    best_share = share;
+    best_fraction = fraction;
   }
   return best;
 }

@@ -25,7 +25,7 @@ using Records = std::span<const Record>;
 /// The first records that are not blank.
 std::vector<Record> first_records(const Text& text, const Dialect& dialect, size_t most);
 
-/// The commonest number of cells, and the share of the records that have it.
+/// The commonest number of cells, and the fraction of the records that have it.
 std::pair<size_t, double> usual_length(Records records);
 
 char find_separator(const Text& text);

@@ -9,6 +9,7 @@
 #include <nlohmann/json.hpp>
 
 #include "formats/text.h"
+#include "perceptron/error.h"
 
 namespace perceptron::formats {
 namespace {
@@ -16,6 +17,14 @@ namespace {
 static_assert(std::endian::native == std::endian::little, "safetensors is little-endian");
 
 constexpr size_t kMaxHeaderBytes = 100'000'000;  // as in the format's own library
+
+/// 0 for a dtype that is not supported.
+int element_bytes(const std::string& dtype) {
+  static const std::map<std::string, int> kBytes{{"F64", 8}, {"I64", 8},  {"F32", 4}, {"I32", 4},
+                                                 {"F16", 2}, {"BF16", 2}, {"I16", 2}, {"I8", 1},
+                                                 {"U8", 1},  {"BOOL", 1}};
+  return kBytes.contains(dtype) ? kBytes.at(dtype) : 0;
+}
 
 std::string checksum(const Safetensors& contents) {
   uLong crc = 0;
@@ -41,12 +50,12 @@ std::string checksum(const Safetensors& contents) {
 RawTensor decode_tensor(const File& file, const std::string& name, const nlohmann::json& entry,
                         std::string_view data) {
   RawTensor tensor{entry.at("dtype"), entry.at("shape").get<std::vector<int64_t>>(), {}};
-  if (tensor.dtype != "F32" && tensor.dtype != "F64" && tensor.dtype != "I64") {
-    file.fail(fmt::format("tensor {} has the dtype {}, and only F32, F64 and I64 are supported.",
+  double size = element_bytes(tensor.dtype);
+  if (size == 0) {
+    file.fail(fmt::format("tensor {} has the dtype {}, which is not supported.",
                           formats::quoted(name), formats::quoted(tensor.dtype)));
   }
   const auto [first, last] = entry.at("data_offsets").get<std::pair<size_t, size_t>>();
-  double size = tensor.dtype == "F32" ? 4 : 8;
   for (const int64_t extent : tensor.shape) size *= extent < 0 ? NAN : static_cast<double>(extent);
   if (first > last || last > data.size() || size != static_cast<double>(last - first)) {
     fail_damaged(file, fmt::format("tensor {} does not fit its place", formats::quoted(name)));
@@ -62,9 +71,9 @@ std::string encode_safetensors(Safetensors contents) {
   nlohmann::json header{{"__metadata__", contents.metadata}};
   std::vector<std::string_view> parts;
   size_t offset = 0;
-  for (const bool narrow : {false, true}) {  // The wide ones first, so that all are aligned.
+  for (const int width : {8, 4, 2, 1}) {  // The wide ones first, so that all are aligned.
     for (const auto& [name, tensor] : contents.tensors) {
-      if ((tensor.dtype == "F32") != narrow) continue;
+      if (element_bytes(tensor.dtype) != width) continue;
       header[name] = {{"dtype", tensor.dtype},
                       {"shape", tensor.shape},
                       {"data_offsets", {offset, offset + tensor.bytes.size()}}};
@@ -74,6 +83,12 @@ std::string encode_safetensors(Safetensors contents) {
   }
   std::string text = header.dump();
   text.resize((text.size() + 7) / 8 * 8, ' ');
+  if (text.size() > kMaxHeaderBytes) {
+    throw Error(fmt::format(
+        "the model's column, category and class names take {} MB, and a model file holds 100 MB of "
+        "them. Leave out the column with the most text by `ignore`.",
+        text.size() / 1'000'000));
+  }
   const auto length = std::bit_cast<std::array<char, 8>>(uint64_t{text.size()});
   std::string bytes(length.begin(), length.end());
   bytes.reserve(8 + text.size() + offset);

@@ -12,7 +12,7 @@
 namespace perceptron::formats {
 
 struct RawTensor {
-  std::string dtype;  // F32, F64 or I64
+  std::string dtype;  // such as F32, I64 or BOOL
   std::vector<int64_t> shape;
   std::string_view bytes;
 };
@@ -23,6 +23,7 @@ struct Safetensors {
 };
 
 /// Adds "checksum" to the metadata: a CRC-32 of the rest of the metadata and of every tensor.
+/// Throws Error if the header would be too large for the format.
 std::string encode_safetensors(Safetensors contents);
 
 /// Checks each declared size against the file, and the checksum where there is one. The result

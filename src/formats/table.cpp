@@ -90,7 +90,7 @@ class ChunkReader {
   }
 
   [[noreturn]] void fail_ragged(const char* start, int64_t cells) const {
-    text_.fail_at(start, fmt::format("this row has {} cell{}, but the table has {} columns. Mend "
+    text_.fail_at(start, fmt::format("this row has {} cell{}, but the table has {} columns. Fix "
                                      "or delete it; a cell that holds the separator needs quotes.",
                                      cells, cells == 1 ? "" : "s", layout_.width));
   }
@@ -203,7 +203,7 @@ void fail_not_number(const Text& text, const TableLayout& layout, int64_t column
       at,
       fmt::format("column {} holds numbers, but {} is not one. Write a plain number such as "
                   "1234{}5, or leave the "
-                  "cell empty. In training, --ignore or --categorical can name the column instead.",
+                  "cell empty. In training, `ignore` or `categorical` can name the column instead.",
                   title, formats::quoted(cell), layout.dialect.decimal));
 }
 

@@ -172,8 +172,8 @@ class Inspector {
     if (counts_columns(first) && names + (hint_.known_names ? 0 : strangers) > 0) return true;
     if (hint_.known_names || (names == 0 && !last_is_stranger)) return false;
     text_.fail_at(first.start,
-                  "this line reads partly as column names and partly as data. If it is data, mend "
-                  "any stray word and pass --no-header; if not, pass --header.");
+                  "this line reads partly as column names and partly as data. If it is data, fix "
+                  "any stray word and pass `header=false`; if not, pass `header=true`.");
   }
 
   /// R heads no column over its row names, which it quotes, or else counts from 1.

@@ -1,32 +1,30 @@
 #include "perceptron/classifier.h"
 
-#include <algorithm>
-#include <numeric>
-
-#include "nn/batch.h"
-#include "nn/products.h"
+#include "core/batch.h"
+#include "core/checks.h"
+#include "core/labels.h"
+#include "core/modes.h"
+#include "core/products.h"
 #include "perceptron/sign.h"
-#include "solvers/labels.h"
 
 namespace perceptron {
-
-int64_t FitOptions::epoch_limit(int64_t rows) const {
-  const int64_t limit = max_epochs().value_or(std::clamp<int64_t>(1'000'000 / rows, 10, 1000));
-  TORCH_CHECK_VALUE(limit > 0, "fit: max_epochs must be positive, but got ", limit, ".");
-  return limit;
-}
-
-int64_t History::updates() const {
-  return std::reduce(mistakes.begin(), mistakes.end());
-}
 
 // NOLINTNEXTLINE(readability-make-member-function-const): Sequential needs a non-const forward.
 at::Tensor Classifier::forward(const at::Tensor& x) {
   return perceptron::sign(decision_function(x));
 }
 
+at::Tensor Classifier::checked_scores(const at::Tensor& x) const {
+  const detail::TrainingMode mode(x);
+  at::Tensor scores = decision_function(x);
+  // A linear model's scores show a bad input, so it needs no pass over the input itself.
+  if (dynamic_cast<const LinearClassifier*>(this) == nullptr) detail::check_finite(x, x, "predict");
+  detail::check_finite(scores, x, "predict");
+  return scores;
+}
+
 at::Tensor Classifier::predict(const at::Tensor& x) const {
-  return classes_from_scores(decision_function(x));
+  return classes_from_scores(checked_scores(x));
 }
 
 at::Tensor classes_from_scores(const at::Tensor& scores) {
@@ -40,16 +38,17 @@ at::Tensor probabilities_from_scores(const at::Tensor& scores) {
 }
 
 at::Tensor LinearClassifier::decision_function(const at::Tensor& x) const {
-  return detail::shaped_scores(x, weight, bias);
+  return detail::linear_scores(x, weight, bias);
 }
 
 Assessment LinearClassifier::assess(const at::Tensor& x, const at::Tensor& y,
                                     const at::Tensor& row_weights) const {
+  const detail::TrainingMode mode(weight);
   const detail::Batch batch(x, y, weight, weight.size(0), "assess");
-  const at::Tensor scores = decision_function(batch.rows);
+  const at::Tensor scores = checked_scores(batch.rows);
   const at::Tensor signed_scores = scores.to(at::kCPU, at::kDouble) * batch.signs;
   const at::Tensor lengths = weight.to(at::kCPU, at::kDouble).norm(2, {1});
-  // With w = 0 there is no line, and no distance to it.
+  // With w = 0 there is no hyperplane, and no distance to it.
   const at::Tensor margins = (signed_scores.amin(0) / lengths).masked_fill_(lengths == 0, 0);
 
   at::Tensor terms = losses(signed_scores);

@@ -1,11 +1,10 @@
 #include "perceptron/standardize.h"
 
-#include <array>
-
-#include "kernels/columns.h"
-#include "nn/batch.h"
-#include "solvers/checks.h"
-#include "solvers/rows_view.h"
+#include "core/batch.h"
+#include "core/checks.h"
+#include "core/column_scaling.h"
+#include "core/modes.h"
+#include "core/rows_view.h"
 
 namespace perceptron {
 
@@ -21,61 +20,43 @@ void StandardizeImpl::reset() {
 
 // NOLINTNEXTLINE(readability-make-member-function-const): it changes the tensors' contents.
 void StandardizeImpl::reset_parameters() {
+  const detail::TrainingMode mode(mean);
   mean.zero_();
   scale.fill_(1);
 }
 
 void StandardizeImpl::pretty_print(std::ostream& stream) const {
-  constexpr std::array kNames{"standard", "max-abs", "none"};
   stream << "perceptron::Standardize(features=" << options.features()
-         << ", scaling=" << kNames.at(static_cast<size_t>(options.scaling())) << ")";
+         << ", scaling=" << name_of(options.scaling()) << ")";
 }
 
+// NOLINTNEXTLINE(readability-make-member-function-const): it changes the tensors' contents.
 void StandardizeImpl::fit(const at::Tensor& x) {
   constexpr std::string_view kWho = "Standardize::fit";
-  const at::Tensor rows = detail::as_rows(x, mean, kWho);
-  TORCH_CHECK_VALUE(rows.size(0) > 0, kWho, ": the input has no rows.");
-  if (options.scaling() == Scaling::kNone) return;
-
-  const bool standard = options.scaling() == Scaling::kStandard;
-  kernels::ColumnSummary summary = kernels::summarize_columns(detail::RowsView(rows, kWho).rows());
-  const at::Tensor center = at::from_blob(summary.mean.data(), mean.sizes(), at::kDouble);
-  const at::Tensor spread = at::from_blob((standard ? summary.deviation : summary.largest).data(),
-                                          mean.sizes(), at::kDouble);
-  detail::check_finite(center + spread, rows, kWho);
-  mean.copy_(standard && !detail::is_sparse(rows) ? center : center.zero_());
-  scale.copy_(spread);
-  scale.masked_fill_(scale == 0, 1);
+  const detail::TrainingMode mode(mean);
+  const auto fitted = detail::fit_scaling(detail::as_rows(x, mean, kWho), options.scaling(), kWho);
+  mean.copy_(fitted.first);
+  scale.copy_(fitted.second);
 }
 
 // NOLINTNEXTLINE(readability-make-member-function-const): Sequential needs a non-const forward.
 at::Tensor StandardizeImpl::forward(const at::Tensor& x) {
-  const at::Tensor rows = detail::as_rows(x, mean, "Standardize");
-  if (!detail::is_sparse(rows) && (rows.requires_grad() || !rows.is_cpu())) {
-    detail::check_finite(rows, rows, "Standardize");
-    return ((rows - mean) / scale).reshape(x.sizes());
-  }
-  return transform_(detail::is_sparse(rows) ? rows.cpu().clone()
-                                            : x.to(mean.scalar_type(), false, /*copy=*/true,
-                                                   at::MemoryFormat::Contiguous));
+  const at::Tensor input = detail::as_input(x, mean, "Standardize");
+  return detail::is_sparse(input) ? transform_(input.cpu().clone()) : (input - mean).div_(scale);
 }
 
 at::Tensor StandardizeImpl::transform_(const at::Tensor& x) const {
   constexpr std::string_view kWho = "Standardize";
-  const bool sparse = detail::is_sparse(x);
-  const at::Tensor rows = detail::as_rows(x, mean, kWho);
-  const at::Tensor values = sparse ? x.values() : x;
-  TORCH_CHECK_VALUE(values.is_cpu() && values.is_contiguous() && x.dtype() == mean.dtype(), kWho,
-                    ": scaling in place needs a contiguous CPU tensor of the module's dtype.");
-  TORCH_CHECK_VALUE(!sparse || !mean.any().item<bool>(), kWho,
-                    ": it was fitted on dense rows and centers them, so it needs dense input.");
-  const detail::RowsView view(rows, kWho);
-  const bool finite = AT_DISPATCH_FLOATING_TYPES(x.scalar_type(), "Standardize", [&] {
-    return kernels::scale_columns(view.as<scalar_t>(), mean.cpu().const_data_ptr<scalar_t>(),
-                                  scale.cpu().const_data_ptr<scalar_t>(),
-                                  values.data_ptr<scalar_t>());
-  });
-  if (!finite) detail::fail_not_finite(rows, kWho);
+  TORCH_CHECK_VALUE(!x.requires_grad(), kWho, ": scaling in place, or of sparse rows, has no ",
+                    "gradient. Detach the input, or give `forward` dense rows.");
+  const detail::TrainingMode mode(x);
+  const at::Tensor values = detail::is_sparse(x) ? x.values() : x;
+  TORCH_CHECK_VALUE(
+      values.is_cpu() && values.is_contiguous() && x.dtype() == mean.dtype() &&
+          (x.layout() == at::kStrided || x.layout() == at::kSparseCsr),
+      kWho,
+      ": scaling in place needs a contiguous or CSR tensor on the CPU, of the module's dtype.");
+  detail::scale_in_place(detail::as_rows(x, mean, kWho), mean, scale, kWho);
   return x;
 }
 

@@ -2,13 +2,13 @@
 
 #include <torch/version.h>
 
-#include "kernels/pass.h"
+#include "simd/pass.h"
 
 namespace perceptron {
 
 std::string version() {
   return "perceptron " PERCEPTRON_VERSION " (LibTorch " TORCH_VERSION ", " +
-         kernels::instruction_set() + ")";
+         simd::instruction_set() + ")";
 }
 
 }  // namespace perceptron

@@ -33,8 +33,8 @@ void draw_panel(Canvas& canvas, const Panel& panel, const Box& outer) {
                 outer.right - 14, outer.bottom - 44};
   const double width = box.right - box.left;
   const double height = box.bottom - box.top;
-  const auto across = [&](double value) { return box.left + x.share(value) * width; };
-  const auto up = [&](double value) { return box.bottom - y.share(value) * height; };
+  const auto across = [&](double value) { return box.left + x.fraction(value) * width; };
+  const auto up = [&](double value) { return box.bottom - y.fraction(value) * height; };
 
   const Style grid{.color = 0xE8E8E8, .size = 0.4};
   const Style frame{.color = 0x555555, .size = 0.45};

@@ -28,14 +28,14 @@ Scale::Scale(const Axis& axis, const std::vector<Marks>& marks, double Point::* 
   }
   if (ticks_.empty()) choose_ticks();
   std::erase_if(ticks_,
-                [&](const auto& tick) { return std::abs(share(tick.first) - 0.5) > 0.5001; });
+                [&](const auto& tick) { return std::abs(fraction(tick.first) - 0.5) > 0.5001; });
 }
 
 double Scale::warp(double value) const {
   return logarithmic_ ? std::log10(value) : value;
 }
 
-double Scale::share(double value) const {
+double Scale::fraction(double value) const {
   // Cairo's coordinates overflow far outside the page.
   return std::clamp((warp(value) - range_.low) / (range_.high - range_.low), -1e3, 1e3);
 }

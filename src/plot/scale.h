@@ -10,7 +10,7 @@ class Scale {
   Scale(const Axis& axis, const std::vector<Marks>& marks, double Point::* coordinate);
 
   /// 0 at the low end of the range and 1 at the high end.
-  double share(double value) const;
+  double fraction(double value) const;
 
   const std::vector<std::pair<double, std::string>>& ticks() const { return ticks_; }
 

@@ -4,10 +4,9 @@
 #include <algorithm>
 #include <array>
 
-#include "perceptron/sparse.h"
+#include "core/matrix.h"
 #include "report/drawing.h"
 #include "report/words.h"
-#include "study/replay.h"
 
 namespace perceptron {
 namespace report {
@@ -34,10 +33,10 @@ Panel boundaries_panel(const Comparison& comparison, bool training) {
   const at::Tensor& x = training ? first.train_x : first.test_x;
   Panel panel = first_plane(comparison, counted(x.size(0), training ? "training row" : "test row"));
   add_points(panel, x, training ? first.train_y : first.test_y, first.encoder.schema.classes);
-  for (const ModelStudy& model : comparison.models) {
-    if (!model.first) continue;
-    add_boundary(panel, *model.first->model, model_style(model.info->name),
-                 std::string(model.info->name));
+  const std::vector<Style> styles = model_styles(comparison);
+  for (size_t m = 0; m < styles.size(); ++m) {
+    const ModelStudy& model = comparison.models[m];
+    if (model.first) add_boundary(panel, *model.first->model, styles[m], model.spec.name);
   }
   if (!shows_band(comparison)) return panel;
   add_band(panel, first.best.solution);
@@ -45,7 +44,7 @@ Panel boundaries_panel(const Comparison& comparison, bool training) {
     const at::Tensor& support = first.best.support_rows;
     const at::Tensor shown = support.index_select(0, even_sample(support.numel(), 200));
     panel.marks.push_back(
-        {Shape::kRings, to_points(select_rows(x, shown)), {kInk}, "support rows"});
+        {Shape::kRings, to_points(detail::select_rows(x, shown)), {kInk}, "support rows"});
   }
   return panel;
 }
@@ -54,13 +53,13 @@ Panel boundaries_panel(const Comparison& comparison, bool training) {
 std::vector<Point> histogram(const at::Tensor& values, Range range) {
   constexpr int kBins = 30;
   if (values.numel() == 0) return {};
-  const at::Tensor shares =
+  const at::Tensor percents =
       values.clamp(range.low, range.high).histc(kBins, range.low, range.high) * 100 /
       values.numel();
   const double width = (range.high - range.low) / kBins;
   std::vector<Point> outline{{range.low, 0}};
   for (int bin = 0; bin < kBins; ++bin) {
-    outline.push_back({range.low + bin * width, shares[bin].item<double>()});
+    outline.push_back({range.low + bin * width, percents[bin].item<double>()});
     outline.push_back({range.low + (bin + 1) * width, outline.back().y});
   }
   outline.push_back({range.high, 0});
@@ -72,7 +71,7 @@ Panel distances_panel(const FirstSplit& first, const ModelResult& result) {
   const bool binary = schema.outputs() == 1;
   const auto distances = [&](const at::Tensor& x, const at::Tensor& y) {
     const at::Tensor shown = even_sample(x.size(0), 20'000);
-    at::Tensor scores = result.model->decision_function(select_rows(x, shown)).to(at::kDouble);
+    at::Tensor scores = result.model->checked_scores(detail::select_rows(x, shown)).to(at::kDouble);
     if (result.linear() != nullptr) scores /= result.linear()->weight.norm(2, {1}).clamp_min(1e-30);
     const at::Tensor labels = y.index_select(0, shown).unsqueeze(1);
     const at::Tensor positive = binary ? labels == 1 : labels == at::arange(schema.outputs());
@@ -85,7 +84,7 @@ Panel distances_panel(const FirstSplit& first, const ModelResult& result) {
   const at::Tensor all = at::cat({train[0], train[1]});
   const double reach = std::max(1e-12, 1.15 * all.abs().quantile(0.98).item<double>());
   Panel panel{
-      .title = fmt::format("{}: {} on test rows", result.info->name, percent(result.test_accuracy)),
+      .title = fmt::format("{}: {} on test rows", result.spec.name, percent(result.test_accuracy)),
       .x = {.label = result.linear() != nullptr ? "signed distance to the hyperplane" : "score",
             .range = Range{-reach, reach}},
       .y = {.label = "% of the class"}};
@@ -133,16 +132,20 @@ Figure mistakes_figure(const Comparison& comparison) {
   int64_t epochs = 0;
   int64_t most = 1;
   std::vector<const History*> drawn;
-  for (const ModelStudy& model : comparison.models) {
-    if (!model.first || model.info->training != Training::kMistakes) continue;
+  const std::vector<Style> styles = model_styles(comparison);
+  for (size_t m = 0; m < styles.size(); ++m) {
+    const ModelStudy& model = comparison.models[m];
+    if (!model.first || model.spec.training != Training::kMistakes ||
+        model.first->history.epochs() == 0)
+      continue;
     const History& history = model.first->history;
     const auto twin = std::ranges::find(drawn, history.mistakes, &History::mistakes);
     if (twin != drawn.end()) {  // The variants of the perceptron make the same mistakes.
-      panel.marks[twin - drawn.begin()].label += fmt::format(", {}", model.info->name);
+      panel.marks[twin - drawn.begin()].label += fmt::format(", {}", model.spec.name);
       continue;
     }
     drawn.push_back(&history);
-    Marks curve{Shape::kLine, {}, model_style(model.info->name), std::string(model.info->name)};
+    Marks curve{Shape::kLine, {}, styles[m], model.spec.name};
     const int64_t last = history.epochs() - 1;
     for (int64_t i = 0, points = std::min<int64_t>(last, 500); i <= points; ++i) {
       const int64_t epoch = i * last / std::max<int64_t>(points, 1);
@@ -161,18 +164,19 @@ Figure mistakes_figure(const Comparison& comparison) {
   return {.panels = {panel}, .panel_height = 300};
 }
 
-Figure spread_figure(const Comparison& comparison) {
+Figure test_error_figure(const Comparison& comparison) {
   if (comparison.repeats < 2) return {};
+  const std::vector<Style> styles = model_styles(comparison);
   Panel panel{.title = fmt::format("Test error over {}", repeats_phrase(comparison)),
               .x = {.label = "test error, %"},
               .y = {.range = Range{0.5 - static_cast<double>(comparison.models.size()), 0.5}}};
   for (const ModelStudy& model : comparison.models) {
     const double y = -static_cast<double>(panel.y.ticks.size());
-    panel.y.ticks.emplace_back(y, model.info->name);
+    panel.y.ticks.emplace_back(y, model.spec.name);
     if (model.test_accuracies.empty()) continue;
     const at::Tensor errors = 100 * (1 - at::tensor(model.test_accuracies, at::kDouble));
     const auto quantile = [&](double q) { return errors.quantile(q).item<double>(); };
-    const Style box{model_style(model.info->name).color, 0.55};
+    const Style box{styles[panel.y.ticks.size() - 1].color, 0.55};
     panel.marks.push_back(
         {Shape::kLine, {{quantile(0.05), y}, {quantile(0.95), y}}, {kInk, 1, 0.6}, "5% to 95%"});
     panel.marks.push_back(
@@ -184,14 +188,13 @@ Figure spread_figure(const Comparison& comparison) {
 }
 
 Figure fan_figure(const Comparison& comparison) {
-  if (!has_lines(comparison)) return {};
+  if (!comparison.replay) return {};
   const FirstSplit& first = comparison.first;
-  const at::Tensor lines = study::final_lines(comparison);
+  const at::Tensor& lines = comparison.replay->final_weights;
   Panel panel = first_plane(comparison, fmt::format("The same rows in {} orders", lines.size(0)));
   add_points(panel, first.train_x, first.train_y, first.encoder.schema.classes);
   for (const at::Tensor& line : lines.unbind()) {
-    add_line(panel, line, {model_style(plain_perceptron().name).color, 0.4, 0.6},
-             "where the perceptron ends");
+    add_line(panel, line, {model_style("perceptron").color, 0.4, 0.6}, "where the perceptron ends");
   }
   if (shows_band(comparison)) {
     add_line(panel, line_of(first.best.solution.weight, first.best.solution.bias), {kInk, 1, 1.2},

@@ -8,7 +8,6 @@
 #include "plot/markup.h"
 #include "report/drawing.h"
 #include "report/words.h"
-#include "study/replay.h"
 
 namespace perceptron {
 namespace report {
@@ -65,12 +64,12 @@ std::string replay_json(const Comparison& comparison) {
   const FirstSplit& first = comparison.first;
   const Panel panel = first_plane(comparison, "");
   const auto place = [&, window = ranges(panel)](Point point) {
-    const auto share = [](double value, Range range) {
+    const auto fraction = [](double value, Range range) {
       return std::round(1e4 *
                         std::clamp((value - range.low) / (range.high - range.low), -1e3, 1e3)) /
              1e4;
     };
-    return nlohmann::json{share(point.x, window.first), 1 - share(point.y, window.second)};
+    return nlohmann::json{fraction(point.x, window.first), 1 - fraction(point.y, window.second)};
   };
   const auto rows_json = [&](const at::Tensor& rows) {
     nlohmann::json list = nlohmann::json::array();
@@ -89,13 +88,13 @@ std::string replay_json(const Comparison& comparison) {
     return ends;
   };
 
-  const study::Replay replay = study::record_training(comparison, /*most_steps=*/500);
+  const Replay& replay = *comparison.replay;
   nlohmann::json steps = rows_json(replay.rows);
   int64_t epoch = 0;
   for (int64_t i = 0, before_next = 0; i < replay.rows.numel(); ++i) {
     while (i >= before_next) before_next += replay.history.mistakes[epoch++];
     steps[i]["epoch"] = epoch;
-    steps[i]["line"] = line_json(replay.lines[i]);
+    steps[i]["line"] = line_json(replay.weights[i]);
   }
   const Solution& best = first.best.solution;
   const std::string text =
@@ -119,10 +118,10 @@ std::string to_html(const Comparison& comparison, std::string_view title) {
   for (const report::Table& table : report::comparison_tables(comparison))
     body += report::table_html(table);
   body += report::section("The models on one split", images_html(comparison_figure(comparison)));
-  body += report::section("Training, and the spread of test error",
+  body += report::section("Training, and how the test error varies",
                           images_html(report::mistakes_figure(comparison)) +
-                              images_html(report::spread_figure(comparison)));
-  if (report::has_lines(comparison)) {
+                              images_html(report::test_error_figure(comparison)));
+  if (comparison.replay) {
     body += report::section("Where the perceptron ends, and how it gets there",
                             fmt::format("{}<div id=\"player\" data-replay=\"{}\">{}</div>",
                                         images_html(report::fan_figure(comparison)),

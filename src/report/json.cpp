@@ -33,19 +33,18 @@ Json data_json(int64_t rows, const Encoder& encoder, Separable separable) {
           {"separable", separable_json(separable)}};
 }
 
-Json model_json(const ModelInfo& info, const std::optional<ModelResult>& fitted) {
-  constexpr std::array kStops{"converged", "epoch_limit", "schedule_end", "work_limit"};
+Json model_json(const ModelSpec& spec, const std::optional<ModelResult>& fitted) {
   const ModelResult result = fitted.value_or(ModelResult());
   const History& history = result.history;
   const bool exists = fitted.has_value();
-  return {{"name", info.name},
+  return {{"name", spec.name},
           {"train_accuracy", only_if(exists, result.train_accuracy)},
           {"test_accuracy", nullable(result.test_accuracy)},
           {"margin", nullable(result.margin)},
           {"margin_share", nullable(result.margin_share)},
           {"objective", nullable(result.objective)},
           {"converged", only_if(exists && history.stop != Stop::kScheduleEnd, history.converged())},
-          {"stop", only_if(exists, kStops.at(static_cast<size_t>(history.stop)))},
+          {"stop", only_if(exists, name_of(history.stop))},
           {"epochs", only_if(history.epochs() > 0, history.epochs())},
           {"updates", only_if(history.epochs() > 0, history.updates())},
           {"C", nullable(result.C)},
@@ -54,7 +53,7 @@ Json model_json(const ModelInfo& info, const std::optional<ModelResult>& fitted)
 }
 
 Json study_json(const ModelStudy& model) {
-  Json json = model_json(*model.info, model.first);
+  Json json = model_json(model.spec, model.first);
   const size_t count = model.test_accuracies.size();
   json["mean_test_accuracy"] = only_if(count > 0, model.test_accuracy.mean());
   json["test_accuracy_deviation"] = only_if(count > 1, model.test_accuracy.deviation());
@@ -94,7 +93,7 @@ std::string to_json(const Comparison& comparison) {
                report::only_if(first.best.separable == Separable::kYes, first.best.margin)},
               {"novikoff_bound", report::nullable(first.novikoff_bound)},
               {"commonest_class_accuracy", comparison.commonest_accuracy},
-              {"reference", comparison.models[comparison.reference].info->name},
+              {"reference", comparison.models[comparison.reference].spec.name},
               {"verdict", verdict(comparison)}}
              .dump(2) +
          '\n';
@@ -106,7 +105,7 @@ std::string to_json(const Trained& trained) {
   return report::Json{
              {"data", report::data_json(trained.rows, trained.pipeline.encoder,
                                         separates ? Separable::kYes : Separable::kUndecided)},
-             {"model", report::model_json(*trained.result.info, trained.result)}}
+             {"model", report::model_json(trained.result.spec, trained.result)}}
              .dump(2) +
          '\n';
 }

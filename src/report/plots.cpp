@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "nn/state.h"
 #include "report/drawing.h"
 
 namespace perceptron {
@@ -12,6 +13,26 @@ namespace {
 
 constexpr int64_t kGridCells = 160;
 constexpr int64_t kMostPoints = 1500;
+
+// No green and no blue, which the classes have.
+constexpr std::array<Style, 12> kStyles{{{.color = 0xD62728},
+                                         {.color = 0xF28E00, .dash = 1},
+                                         {.color = 0x8C564B, .dash = 4},
+                                         {.color = 0x8E44AD, .dash = 2},
+                                         {.color = 0x7F7F7F, .dash = 4},
+                                         {.color = 0xC051C9, .dash = 1},
+                                         {.color = 0x00A0A8, .dash = 3},
+                                         {.color = 0x111111},
+                                         {.color = 0xE0409A},
+                                         {.color = 0x7A6A00},
+                                         {.color = 0x44506B, .dash = 2},
+                                         {.color = 0xB5452F, .dash = 3}}};
+
+/// The place of the model's family in the catalogue, or the one after its end.
+size_t style_index(std::string_view name) {
+  return std::ranges::find(catalogue(), name.substr(0, name.find(':')), &ModelSpec::name) -
+         catalogue().begin();
+}
 
 /// The point at a fractional row and column of the grid over the panel.
 Point grid_point(const Panel& panel, double row, double column) {
@@ -27,9 +48,16 @@ at::Tensor grid_scores(const Panel& panel, const Classifier& model) {
       at::meshgrid({at::linspace(x.low, x.high, kGridCells + 1, at::kDouble),
                     at::linspace(y.low, y.high, kGridCells + 1, at::kDouble)},
                    "xy");
-  const auto& module = dynamic_cast<const torch::nn::Module&>(model);
-  const at::Tensor like = (module.parameters().empty() ? module.buffers() : module.parameters())[0];
-  return model.decision_function(at::stack(grid, -1).to(like.options())).to(at::kCPU, at::kDouble);
+  at::TensorOptions like = at::TensorOptions().dtype(at::get_default_dtype());
+  if (const auto* const module = dynamic_cast<const torch::nn::Module*>(&model)) {
+    for (const auto& [name, tensor] : detail::state_of(*module)) {
+      if (tensor.is_floating_point()) like = tensor.options();
+    }
+  }
+  const at::Tensor points = at::stack(grid, -1).view({-1, 2}).to(like);
+  return model.checked_scores(points)
+      .to(at::kCPU, at::kDouble)
+      .reshape({kGridCells + 1, kGridCells + 1, -1});
 }
 
 /// Marching squares: in each cell, joins the places on its edges where `field` crosses zero.
@@ -90,6 +118,22 @@ std::vector<Point> line_across(const Panel& panel, const at::Tensor& line) {
 
 at::Tensor line_of(const at::Tensor& weight, const at::Tensor& bias) {
   return at::cat({weight[0], bias});
+}
+
+std::vector<Style> model_styles(const Comparison& comparison) {
+  std::vector<Style> styles(comparison.models.size());
+  std::array<size_t, kStyles.size()> uses{};
+  for (const bool built_in : {true, false}) {  // A plain name keeps its own style.
+    for (size_t m = 0; m < styles.size(); ++m) {
+      const std::string& name = comparison.models[m].spec.name;
+      if (built_in != (std::ranges::count(catalogue(), name, &ModelSpec::name) > 0)) continue;
+      size_t index = style_index(name) % kStyles.size();
+      if (uses[index] > 0) index = std::ranges::min_element(uses) - uses.begin();
+      styles[m] = kStyles[index];
+      styles[m].dash += static_cast<int>(uses[index]++);
+    }
+  }
+  return styles;
 }
 
 }  // namespace report
@@ -157,18 +201,7 @@ void add_regions(Panel& panel, const Classifier& model) {
 }
 
 Style model_style(std::string_view name) {
-  // No green and no blue, which the classes have.
-  constexpr std::array<Style, 10> kStyles{{{.color = 0xD62728},
-                                           {.color = 0xF28E00, .dash = 1},
-                                           {.color = 0x8C564B, .dash = 4},
-                                           {.color = 0x8E44AD, .dash = 2},
-                                           {.color = 0x7F7F7F, .dash = 4},
-                                           {.color = 0xC051C9, .dash = 1},
-                                           {.color = 0x00A0A8, .dash = 3},
-                                           {.color = 0x111111},
-                                           {.color = 0xE0409A},
-                                           {.color = 0x7A6A00}}};
-  return kStyles.at((&find_model(name) - catalogue().data()) % kStyles.size());
+  return report::kStyles.at(report::style_index(name) % report::kStyles.size());
 }
 
 }  // namespace perceptron

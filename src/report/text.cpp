@@ -23,6 +23,10 @@ std::string ending(const History& history) {
   return history.converged() ? "yes" : "no";
 }
 
+bool counts_updates(const ModelResult& result) {
+  return result.spec.training == Training::kMistakes && result.history.epochs() > 0;
+}
+
 Table first_split_table(const Comparison& comparison) {
   const FirstSplit& first = comparison.first;
   Table table{.caption = fmt::format(
@@ -31,26 +35,28 @@ Table first_split_table(const Comparison& comparison) {
                   counted(first.test_y.numel(), "test row")),
               .rows = {{"model", "train", "test", "margin", "of best", "updates", "epochs",
                         "converged", "time"}}};
-  if (comparison.options.tune) table.rows[0].emplace_back("C");
+  const bool tuned = std::ranges::any_of(comparison.models, [](const ModelStudy& model) {
+    return model.spec.chosen.get_if_set<bool>("tune").value_or(false);
+  });
+  if (tuned) table.rows[0].emplace_back("C");
   for (const ModelStudy& model : comparison.models) {
     auto& row = table.rows.emplace_back(table.rows[0].size(), "-");
-    row[0] = model.info->name;
+    row[0] = model.spec.name;
     if (!model.first) continue;
     const ModelResult& result = *model.first;
     const History& history = result.history;
     const bool separates = result.margin_share && *result.margin_share > 0;
-    const bool curved = !result.margin;
     row = {row[0],
            percent(result.train_accuracy),
            percent(result.test_accuracy),
-           curved ? "-" : fmt::format("{:.4f}", *result.margin),
+           result.margin ? fmt::format("{:.4f}", *result.margin) : "-",
            percent(separates ? result.margin_share : std::nullopt, 0),
-           model.info->training == Training::kMistakes ? grouped(history.updates()) : "-",
+           counts_updates(result) ? grouped(history.updates()) : "-",
            history.epochs() > 0 ? grouped(history.epochs()) : "-",
            ending(history),
            duration(result.fit_seconds)};
-    if (comparison.options.tune) row.push_back(number(result.C));
-    if (!curved && *result.margin < 0)
+    if (tuned) row.push_back(number(result.C));
+    if (result.margin.value_or(0) < 0)
       table.footnote = fmt::format(
           "A negative margin is how far the worst training row lies on the wrong side{}.",
           first.encoder.schema.outputs() > 1 ? " of some class's hyperplane against the rest" : "");
@@ -59,7 +65,7 @@ Table first_split_table(const Comparison& comparison) {
 }
 
 Table repeats_table(const Comparison& comparison) {
-  const std::string_view reference = comparison.models[comparison.reference].info->name;
+  const std::string_view reference = comparison.models[comparison.reference].spec.name;
   const int decimals = comparison.test_rows * comparison.repeats >= 10'000 ? 2 : 1;
   Table table{
       .caption = comparison.repeats == 1
@@ -67,11 +73,12 @@ Table repeats_table(const Comparison& comparison) {
                      : fmt::format("Over {} of {} training and {}", repeats_phrase(comparison),
                                    grouped(comparison.train_rows),
                                    counted(comparison.test_rows, "test row")),
-      .rows = {{"model", "accuracy", "error", "spread", "gain", "95% interval", "won/tied/lost"}}};
+      .rows = {
+          {"model", "accuracy", "error", "std. dev.", "gain", "95% interval", "won/tied/lost"}}};
   std::string partial;
   for (const ModelStudy& model : comparison.models) {
     auto& row = table.rows.emplace_back(table.rows[0].size(), "-");
-    row[0] = model.info->name;
+    row[0] = model.spec.name;
     const int64_t count = std::ssize(model.test_accuracies);
     if (count < comparison.repeats) {
       partial += count == 0 ? fmt::format(" {} exists only for separable training rows.", row[0])
@@ -83,8 +90,8 @@ Table repeats_table(const Comparison& comparison) {
     row[2] = percent(1 - model.test_accuracy.mean(), decimals);
     if (count > 1) row[3] = percent(model.test_accuracy.deviation(), decimals);
     if (!model.difference) continue;
-    const auto points = [&](double share) {
-      return fmt::format("{:+.{}f}", 100 * std::clamp(share, -1.0, 1.0), decimals);
+    const auto points = [&](double fraction) {
+      return fmt::format("{:+.{}f}", 100 * std::clamp(fraction, -1.0, 1.0), decimals);
     };
     const Difference& gain = *model.difference;
     row[4] = points(gain.mean);
@@ -97,7 +104,7 @@ Table repeats_table(const Comparison& comparison) {
   table.rows.push_back({"commonest class", percent(comparison.commonest_accuracy, decimals),
                         percent(1 - comparison.commonest_accuracy, decimals), "", "", "", ""});
   table.footnote = fmt::format(
-      "Gain is points of accuracy over {}, and * marks one that stands above the noise. {} for "
+      "Gain is points of accuracy over {}, and * marks a significant one. {} for "
       "comparing several models.{}",
       reference,
       comparison.bootstrapped
@@ -112,10 +119,11 @@ Table largest_weights(const Pipeline& pipeline, const at::Tensor& weight) {
   const std::vector<std::string>& classes = pipeline.classes();
   const bool binary = weight.size(0) == 1;
   Table table{
-      .caption =
-          binary ? fmt::format("Largest weights, on the encoded features; positive speaks for {}",
-                               classes[1])
-                 : "Largest weights for each class, on the encoded features"};
+      .caption = binary
+                     ? fmt::format(
+                           "Largest weights, on the encoded features; a positive weight favours {}",
+                           classes[1])
+                     : "Largest weights for each class, on the encoded features"};
   for (int64_t k = 0; k < std::min<int64_t>(weight.size(0), 12); ++k) {
     const at::Tensor top =
         std::get<1>(weight[k].abs().topk(std::min<int64_t>(weight.size(1), binary ? 8 : 3)));
@@ -148,7 +156,7 @@ std::string to_text(const Trained& trained) {
   const ModelResult& result = trained.result;
   const History& history = result.history;
   report::Table table{
-      .caption = fmt::format("Trained {} on {} in {}", result.info->name,
+      .caption = fmt::format("Trained {} on {} in {}", result.spec.name,
                              report::data_phrase(trained.rows, trained.pipeline.encoder),
                              report::duration(result.fit_seconds)),
       .rows = {{"training accuracy", report::percent(result.train_accuracy)}}};
@@ -157,7 +165,7 @@ std::string to_text(const Trained& trained) {
   };
   add(history.stop != Stop::kScheduleEnd, "converged", report::ending(history));
   add(history.epochs() > 0, "epochs", report::grouped(history.epochs()));
-  add(result.info->training == Training::kMistakes, "updates", report::grouped(history.updates()));
+  add(report::counts_updates(result), "updates", report::grouped(history.updates()));
   add(result.margin.has_value(), "margin", report::number(result.margin));
   add(result.objective.has_value(), "objective",
       fmt::format("{:.7g}", result.objective.value_or(0)));
@@ -165,7 +173,7 @@ std::string to_text(const Trained& trained) {
   if (result.linear() == nullptr) return to_text(table);
   if (trained.pipeline.classes().size() > 2 && result.margin.value_or(0) < 0) {
     table.footnote =
-        "The margin is the least of each class against the rest, so it can be negative\nalthough "
+        "The margin is the least of each class against the rest, so it can be negative although "
         "the highest score is right.";
   }
   return to_text(table) + '\n' +

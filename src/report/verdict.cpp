@@ -33,37 +33,47 @@ std::string on_separability(const Comparison& comparison) {
     sentence += fmt::format(", though one does on the training rows of {} of {}",
                             comparison.separable_repeats, repeats_phrase(comparison));
   }
-  std::vector<std::string_view> curved;
-  for (const ModelInfo& info : catalogue()) {
-    if (info.is_curved && std::ranges::count(comparison.models, &info, &ModelStudy::info) == 0)
-      curved.push_back(info.name);
+  std::vector<std::string_view> untried;
+  for (const ModelSpec& spec : catalogue()) {
+    if (spec.is_nonlinear) untried.push_back(spec.name);
   }
-  if (curved.empty()) return sentence + ".";
-  return fmt::format("{}; for curved boundaries, add {} to --models.", sentence,
-                     fmt::join(curved, " or "));
+  if (std::ranges::any_of(comparison.models,
+                          [](const ModelStudy& m) { return m.spec.is_nonlinear; }))
+    return sentence + ".";
+  return fmt::format("{}; for a nonlinear boundary, try the model {}.", sentence,
+                     fmt::join(untried, " or "));
 }
 
-std::string share_phrase(double share) {
-  return share < 0.01 ? "under 1%" : percent(share, 0);
+std::string fraction_phrase(double fraction) {
+  return fraction < 0.01 ? "under 1%" : percent(fraction, 0);
 }
 
 std::string on_margin(const Comparison& comparison) {
   const auto by_the_rule = [](const ModelStudy& m) {
-    return m.info->training == Training::kMistakes && !m.info->is_curved;
+    const auto* const layer =
+        m.first ? dynamic_cast<const PerceptronImpl*>(m.first->model.get()) : nullptr;
+    return layer != nullptr && layer->options.required_margin() == 0;
+  };
+  // Novikoff's bound is for a start at zero, and steps of one size.
+  const auto is_bounded = [](const ModelStudy& m) {
+    const PerceptronOptions& options = dynamic_cast<const PerceptronImpl&>(*m.first->model).options;
+    return options.bias_share() == 1 && options.init() == Init::kZeros &&
+           !m.spec.settings().get<bool>("balanced");
   };
   const auto found = std::ranges::find_if(comparison.models, by_the_rule);
   if (found == comparison.models.end()) return "";
   const ModelStudy& reference = comparison.models[comparison.reference];
-  const bool plain = reference.info == &plain_perceptron();
+  const bool plain = reference.spec.family() == "perceptron" && by_the_rule(reference);
   const ModelStudy& model = plain ? reference : *found;  // Its variants make the same updates.
   const History& history = model.first->history;
   if (comparison.first.best.separable != Separable::kYes) {
     if (comparison.first.best.separable == Separable::kUndecided) return "";
-    return fmt::format("So the perceptron never settles, and it was stopped after {}.",
+    return fmt::format("So the perceptron never converges, and it was stopped after {}.",
                        counted(history.epochs(), "epoch"));
   }
   std::string updates = counted(history.updates(), "update");
-  if (const std::optional<double> bound = comparison.first.novikoff_bound) {
+  if (const std::optional<double> bound = comparison.first.novikoff_bound;
+      bound && is_bounded(model)) {
     updates +=
         fmt::format(" (Novikoff's bound is {})",
                     *bound < 1e15 ? fmt::to_string(fmt::group_digits(static_cast<int64_t>(*bound)))
@@ -71,15 +81,15 @@ std::string on_margin(const Comparison& comparison) {
   }
   if (!history.converged()) {
     return fmt::format(
-        "The perceptron hit its limit of {} after {}: raise --epochs, and it will converge.",
+        "The perceptron hit its limit of {} after {}: with more epochs it will converge.",
         counted(history.epochs(), "epoch"), updates);
   }
   if (!plain || !model.first->margin_share)
     return fmt::format("The perceptron stopped after {}.", updates);
   std::string sentence = fmt::format("The perceptron stopped after {} with {} of the best margin",
-                                     updates, share_phrase(*model.first->margin_share));
+                                     updates, fraction_phrase(*model.first->margin_share));
   if (comparison.repeats > 1 && model.margin_share) {
-    sentence += fmt::format(", and with {} on average", share_phrase(*model.margin_share));
+    sentence += fmt::format(", and with {} on average", fraction_phrase(*model.margin_share));
     if (model.separating_repeats < comparison.repeats)
       sentence += fmt::format(" over the {} of {} repeats where it separated the rows",
                               model.separating_repeats, comparison.repeats);
@@ -95,21 +105,21 @@ std::string on_no_difference(const Comparison& comparison, std::string_view refe
   }
   if (comparison.bootstrapped) evidence = counted(comparison.test_rows, "test row");
   std::string text = fmt::format(
-      "No difference in test accuracy stands above the noise: {} cannot tell the other models "
+      "No difference in test accuracy is significant: {} cannot tell the other models "
       "from {}.",
       evidence, reference);
   const ModelStudy& leader = *std::ranges::max_element(
       comparison.models, {},
       [](const ModelStudy& model) { return model.difference ? model.difference->mean : 0; });
   if (leader.difference && leader.difference->mean >= 0.01) {
-    text += fmt::format(" That does not make them equal: the best bet is {}, at {:+.1f} points.",
-                        leader.info->name, 100 * leader.difference->mean);
+    text += fmt::format(" That does not make them equal: {} leads by {:.1f} points.",
+                        leader.spec.name, 100 * leader.difference->mean);
   }
-  return few_splits ? text + " More --repeats might tell." : text;
+  return few_splits ? text + " More repeats might tell." : text;
 }
 
 std::string on_differences(const Comparison& comparison) {
-  const std::string_view reference = comparison.models[comparison.reference].info->name;
+  const std::string_view reference = comparison.models[comparison.reference].spec.name;
   std::vector<std::string> better;
   std::vector<std::string> worse;
   std::vector<std::string> level;
@@ -117,26 +127,26 @@ std::string on_differences(const Comparison& comparison) {
     if (!model.difference) continue;
     const double points = 100 * model.difference->mean;
     if (!model.difference->holm.significant) {
-      level.emplace_back(model.info->name);
+      level.emplace_back(model.spec.name);
     } else {
       (points > 0 ? better : worse)
-          .push_back(
-              fmt::format("{} ({:+.{}f})", model.info->name, points, std::abs(points) < 1 ? 2 : 1));
+          .push_back(fmt::format("{} ({:+.{}f} points)", model.spec.name, points,
+                                 std::abs(points) < 1 ? 2 : 1));
     }
   }
   if (better.empty() && worse.empty()) {
     return level.empty() ? "" : on_no_difference(comparison, reference);
   }
-  std::vector<std::string> clauses;
+  std::vector<std::string> sentences;
   if (!better.empty())
-    clauses.push_back(
-        fmt::format("{} beat{} {}", listed(better), better.size() == 1 ? "s" : "", reference));
+    sentences.push_back(
+        fmt::format("Significantly more accurate than {}: {}.", reference, listed(better)));
   if (!worse.empty())
-    clauses.push_back(
-        fmt::format("{} trail{} {}", listed(worse), worse.size() == 1 ? "s" : "", reference));
-  return fmt::format(
-      "In points of test accuracy, {} by more than the noise{}.", fmt::join(clauses, " and "),
-      level.empty() ? "" : fmt::format("; {} cannot be told from it", listed(level)));
+    sentences.push_back(
+        fmt::format("Significantly less accurate than {}: {}.", reference, listed(worse)));
+  if (!level.empty())
+    sentences.push_back(fmt::format("No significant difference: {}.", listed(level)));
+  return fmt::to_string(fmt::join(sentences, " "));
 }
 
 }  // namespace
@@ -155,12 +165,12 @@ std::string advice(const Trained& trained) {
     return fmt::format(
         "The solver reached its work limit before it could prove the optimum. Scale the "
         "features{}.",
-        trained.result.info->uses_C ? ", or lower -C" : "");
+        trained.result.C ? ", or lower `C`" : "");
   }
-  if (history.stop != Stop::kEpochLimit) return "";
+  if (history.stop != Stop::kEpochLimit || history.epochs() == 0) return "";
   return fmt::format(
       "Still making mistakes at the limit of {}. If the classes can be separated, raise "
-      "--epochs; `perceptron compare` says whether they can, and which model does best.",
+      "`epochs`; compare says whether they can, and which model does best.",
       counted(history.epochs(), "epoch"));
 }
 

@@ -4,13 +4,13 @@
 
 #include <algorithm>
 
-#include "perceptron/report.h"
+#include "support/printable.h"
 
 namespace perceptron {
 namespace report {
 
-std::string percent(std::optional<double> share, int decimals) {
-  return share ? fmt::format("{:.{}f}%", 100 * *share, decimals) : "-";
+std::string percent(std::optional<double> fraction, int decimals) {
+  return fraction ? fmt::format("{:.{}f}%", 100 * *fraction, decimals) : "-";
 }
 
 std::string duration(double seconds) {
@@ -63,11 +63,5 @@ std::string wrap(std::string_view paragraph) {
 }
 
 }  // namespace report
-
-std::string printable(std::string_view text) {
-  std::string shown(text);
-  std::ranges::replace_if(shown, [](unsigned char c) { return c < ' ' || c == 0x7F; }, ' ');
-  return shown;
-}
 
 }  // namespace perceptron

@@ -10,7 +10,7 @@
 // The phrases and tables that the text and the HTML share. A figure that does not apply is "-".
 namespace perceptron::report {
 
-std::string percent(std::optional<double> share, int decimals = 1);
+std::string percent(std::optional<double> fraction, int decimals = 1);
 std::string duration(double seconds);
 
 /// "200 stratified 70/30 splits"

@@ -8,9 +8,31 @@
 namespace perceptron::solvers {
 namespace {
 
-/// Twenty rows a feature make a good preconditioner, so a factor takes only every n-th.
-int64_t sample_step(const Problem& problem, int64_t curved) {
-  return std::max<int64_t>(1, curved / (20 * problem.features + 1000));
+/// A factor is built from a sample of the rows. More rows make a better preconditioner, at a cost
+/// of features² each.
+constexpr int64_t kFactorRowsPerFeature = 20;
+constexpr int64_t kFactorExtraRows = 1000;
+/// The sample may miss a rare feature, so its diagonal is at least this fraction of the estimate.
+constexpr double kLeastDiagonal = 0.1;
+/// Past this width a factor takes over 32 MB and a second.
+constexpr int64_t kMaxFactorFeatures = 2048;
+/// A factor is affordable if it costs less than this many passes, or this much work in all.
+constexpr double kAffordablePasses = 500;
+constexpr double kAffordableWork = 1e7;
+/// Overheads in multiply-adds: of a visit to a row, and of each entry of a vector or a factor.
+constexpr double kRowOverhead = 20;
+constexpr double kEntryOverhead = 10;
+/// Conjugate gradients stop when the squared residual has shrunk to this fraction. A more exact
+/// direction saves fewer Newton steps than it costs.
+constexpr double kResidualTarget = 1e-2;
+/// Without rounding they would need one iteration for each weight.
+constexpr int64_t kIterationsPerWeight = 10;
+/// With no active row, nothing but this curvature bounds the bias's step.
+constexpr double kLeastBiasCurvature = 1e-6;
+
+int64_t sample_step(const Problem& problem, int64_t active) {
+  return std::max<int64_t>(1,
+                           active / (kFactorRowsPerFeature * problem.features + kFactorExtraRows));
 }
 
 }  // namespace
@@ -19,29 +41,29 @@ Hessian::Hessian(Problem& problem, double ridge, bool smooth)
     : problem_(problem),
       ridge_(ridge),
       size_(problem.features + 1),
-      diagonal_(problem.zero_line()),
+      diagonal_(problem.zero_weights()),
       factor_always_(!smooth && can_factor(problem)) {}
 
 bool Hessian::can_factor(const Problem& problem) {
-  return factor_work(problem, 0) < 1e7 + 500 * problem.pass_work();
+  return factor_work(problem, 0) < kAffordableWork + kAffordablePasses * problem.pass_work();
 }
 
-double Hessian::factor_work(const Problem& problem, int64_t curved) {
-  if (problem.features > 2048) return kInfinity;
+double Hessian::factor_work(const Problem& problem, int64_t active) {
+  if (problem.features > kMaxFactorFeatures) return kInfinity;
   const auto size = static_cast<double>(problem.features + 1);
-  const int64_t sample = curved / sample_step(problem, curved);
-  return size * size * (size / 6 + 10) +
+  const int64_t sample = active / sample_step(problem, active);
+  return size * size * (size / 6 + kEntryOverhead) +
          static_cast<double>(sample) * problem.row_length * problem.row_length / 6;
 }
 
-double Hessian::product_work(const Terms& curved) const {
-  return static_cast<double>(curved.size()) * (2 * problem_.row_length + 20) +
-         static_cast<double>(10 * size_) + static_cast<double>(factor_.size());
+double Hessian::product_work(const Terms& active) const {
+  return static_cast<double>(active.size()) * (2 * problem_.row_length + kRowOverhead) +
+         kEntryOverhead * static_cast<double>(size_) + static_cast<double>(factor_.size());
 }
 
-void Hessian::estimate(const Terms& curved, Direction flat) {
-  const double total = std::reduce(curved.coefficients.begin(), curved.coefficients.end());
-  bias_floor_ = total > 0 ? 0 : 1e-6;  // With no curved row, nothing else bounds the bias's step.
+void Hessian::estimate(const Terms& active, Direction flat) {
+  const double total = std::reduce(active.coefficients.begin(), active.coefficients.end());
+  bias_floor_ = total > 0 ? 0 : kLeastBiasCurvature;
   double by_diagonal = 0;
   for (int64_t j = 0; j < size_; ++j) {
     diagonal_[j] = total * problem_.mean_squares[j];
@@ -53,29 +75,30 @@ void Hessian::estimate(const Terms& curved, Direction flat) {
   for (double& entry : flat_) entry *= scale;
 }
 
-Vector Hessian::solve(const Terms& curved, Direction flat, const Vector& b, bool refine) {
-  estimate(curved, std::move(flat));
-  const double budget = factor_work(problem_, curved.size());
-  if (!factor_always_ && budget > spent_ + 2 * product_work(curved)) {
+Vector Hessian::solve(const Terms& active, Direction flat, const Vector& b, bool refine) {
+  estimate(active, std::move(flat));
+  const double budget = factor_work(problem_, active.size());
+  if (!factor_always_ && budget > spent_ + 2 * product_work(active)) {
     if (!refine) return precondition(b);
     const bool fresh = spent_ == 0 && !factor_.empty();
-    Vector x = conjugate_gradients(curved, b, budget);
+    Vector x = conjugate_gradients(active, b, budget);
     if (!x.empty()) return x;
     factor_always_ = fresh;  // The last factor did not serve even once.
   }
-  build_factor(curved);
-  if (!refine || sample_step(problem_, curved.size()) == 1) return precondition(b);
-  return conjugate_gradients(curved, b, kInfinity);
+  build_factor(active);
+  if (!refine || sample_step(problem_, active.size()) == 1) return precondition(b);
+  return conjugate_gradients(active, b, kInfinity);
 }
 
-Vector Hessian::conjugate_gradients(const Terms& curved, Vector residual, double budget) {
+Vector Hessian::conjugate_gradients(const Terms& active, Vector residual, double budget) {
   Vector direction = precondition(residual);
-  Vector x = problem_.zero_line();
+  Vector x = problem_.zero_weights();
   double size = dot(residual, direction);
-  const double target = 1e-2 * size;
-  for (int64_t i = 0; i < 10 * size_ && size > target && problem_.work_left > 0; ++i) {
+  const double target = kResidualTarget * size;
+  for (int64_t i = 0; i < kIterationsPerWeight * size_ && size > target && problem_.work_left > 0;
+       ++i) {
     if (spent_ >= budget) return {};
-    const Vector product = times(curved, direction);
+    const Vector product = times(active, direction);
     const double curvature = dot(direction, product);
     if (curvature <= 0) return i == 0 ? direction : x;
     add_scaled(x, size / curvature, direction);
@@ -88,22 +111,22 @@ Vector Hessian::conjugate_gradients(const Terms& curved, Vector residual, double
   return x;
 }
 
-void Hessian::build_factor(const Terms& curved) {
-  const int64_t every = sample_step(problem_, curved.size());
+void Hessian::build_factor(const Terms& active) {
+  const int64_t every = sample_step(problem_, active.size());
   Terms sample;
-  for (int64_t j = 0; j < curved.size(); j += every) {
-    sample.add(curved.rows[j], curved.coefficients[j] * static_cast<double>(every));
+  for (int64_t j = 0; j < active.size(); j += every) {
+    sample.add(active.rows[j], active.coefficients[j] * static_cast<double>(every));
   }
-  const int64_t stride = kernels::padded(size_);
+  const int64_t stride = simd::padded(size_);
   factor_.assign(stride * stride, 0);
-  kernels::sum_gram(problem_.rows, sample, factor_);
+  simd::sum_gram(problem_.rows, sample, factor_);
   for (int64_t j = 0; j < size_; ++j) {
     double& entry = factor_[j * stride + j];
-    if (every > 1) entry = std::max(entry, 0.1 * diagonal_[j]);  // It may miss a rare feature.
+    if (every > 1) entry = std::max(entry, kLeastDiagonal * diagonal_[j]);
     entry += own_term(j);
   }
-  kernels::factor(factor_, size_);
-  problem_.work_left -= factor_work(problem_, curved.size());
+  simd::factor(factor_, size_);
+  problem_.work_left -= factor_work(problem_, active.size());
   spent_ = 0;
 }
 
@@ -113,17 +136,17 @@ Vector Hessian::precondition(Vector v) const {
     for (int64_t j = 0; j < size_; ++j) v[j] /= own_term(j) + diagonal_[j] + 1e-300;
     add_scaled(v, along, flat_);
   } else {
-    kernels::solve_factored(factor_, size_, v);
+    simd::solve_factored(factor_, size_, v);
   }
   return v;
 }
 
-Vector Hessian::times(const Terms& curved, const Vector& v) {
-  Vector product = problem_.zero_line();
+Vector Hessian::times(const Terms& active, const Vector& v) {
+  Vector product = problem_.zero_weights();
   for (int64_t j = 0; j < size_; ++j) product[j] = own_term(j) * v[j];
-  kernels::apply_gram(problem_.rows, curved, v, product);
-  spent_ += product_work(curved);
-  problem_.work_left -= product_work(curved);
+  simd::apply_gram(problem_.rows, active, v, product);
+  spent_ += product_work(active);
+  problem_.work_left -= product_work(active);
   return product;
 }
 

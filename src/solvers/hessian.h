@@ -4,7 +4,8 @@
 
 namespace perceptron::solvers {
 
-/// Solves with H = ridge·I + Σ curvature·x̃ x̃ᵀ, which changes at each of Newton's steps.
+/// Solves with H = ridge·I + Σ curvature·x̃ x̃ᵀ, which changes at each of Newton's steps. The sum is
+/// over the active rows, those whose loss has any curvature.
 ///
 /// Conjugate gradients are cheap where H is well conditioned, and a Cholesky factor is sure where
 /// it is not. So this runs them until they have cost as much as a factor would, then makes one,
@@ -24,21 +25,21 @@ class Hessian {
 
   /// H⁻¹·b, to about a tenth. Without `refine`, only the preconditioner's guess at it. Until there
   /// is a factor, that is the diagonal, corrected along a direction in which H is `flat`.
-  Vector solve(const Terms& curved, Direction flat, const Vector& b, bool refine);
+  Vector solve(const Terms& active, Direction flat, const Vector& b, bool refine);
 
-  /// The work of a factor from this many curved rows; infinite where it would be too large.
-  static double factor_work(const Problem& problem, int64_t curved);
+  /// The work of a factor from this many active rows; infinite where it would be too large.
+  static double factor_work(const Problem& problem, int64_t active);
 
  private:
   double own_term(int64_t j) const { return j < problem_.features ? ridge_ : bias_floor_; }
-  double product_work(const Terms& curved) const;
-  void estimate(const Terms& curved, Direction flat);
-  void build_factor(const Terms& curved);
+  double product_work(const Terms& active) const;
+  void estimate(const Terms& active, Direction flat);
+  void build_factor(const Terms& active);
   Vector precondition(Vector v) const;
-  Vector times(const Terms& curved, const Vector& v);
+  Vector times(const Terms& active, const Vector& v);
 
   /// Returns nothing if `spent_` reaches the budget first.
-  Vector conjugate_gradients(const Terms& curved, Vector residual, double budget);
+  Vector conjugate_gradients(const Terms& active, Vector residual, double budget);
 
   Problem& problem_;
   double ridge_;

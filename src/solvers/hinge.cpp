@@ -4,27 +4,71 @@
 // The method is the augmented Lagrangian with Newton steps inside (Rockafellar, 1976), which does
 // not mind badly conditioned data. Wide data first gets dual coordinate descent (Hsieh et al.,
 // 2008) with momentum, which is much quicker where it works at all, and hands its point over when
-// its share of the work runs out.
+// its part of the work runs out.
 
 #include <algorithm>
 #include <cmath>
 #include <span>
 #include <utility>
 
-#include "kernels/dual_sweep.h"
+#include "simd/dual_sweep.h"
 #include "solvers/newton.h"
 #include "support/random.h"
 
 namespace perceptron::solvers {
 namespace {
 
+// Coordinate descent.
+
+/// Its budget is the work of this many Newton steps, which is about a whole solve by that method.
+constexpr double kDescentBudgetSteps = 20;
+/// It is skipped if that buys fewer sweeps than it ever needs, and it gives up after the most.
+constexpr double kLeastSweeps = 20;
+constexpr double kMostSweeps = 500;
+/// Overheads: of a visit to a row in multiply-adds, and of a sweep in visits.
+constexpr double kVisitOverhead = 40;
+constexpr int64_t kSweepOverhead = 10;
+/// The penalty on Σ α·y, as a fraction of the mean ‖x‖². More settles the bias sooner, and shortens
+/// every step.
+constexpr double kBiasGain = 0.05;
+/// Momentum reads all weights in each sweep, so it needs this many stored entries for each.
+constexpr double kEntriesPerWeight = 4;
+/// Momentum follows Nesterov's (1983) schedule, but rises more slowly and stops short of 1, because
+/// a sweep's order is random. It is ½ after kMomentumSweeps.
+constexpr double kMomentumSweeps = 16;
+constexpr double kMostMomentum = 0.92;
+/// The duality gap costs two passes. It is first computed when the projected gradient's range falls
+/// below kFirstRange, or else after kFirstCheckSweeps.
+constexpr double kFirstRange = 0.3;
+constexpr int64_t kFirstCheckSweeps = 8;
+/// That range then shrinks with the gap that is left: at least by half, and at most to 3%.
+constexpr double kLeastShrink = 0.5;
+constexpr double kMostShrink = 0.03;
+
+// The augmented Lagrangian. The hinge is rounded over a range of cost / sharpness. A sharper one
+// needs fewer rounds, and more Newton steps in each.
+
+/// The first and the last sharpness, times the mean ‖x‖². Past the last, H has no digits left.
+constexpr double kFirstSharpness = 10;
+constexpr double kMostSharpness = 1e11;
+/// It grows quickly after an easy round, slowly after a usual one, and not after a hard one.
+constexpr int kEasySteps = 4;
+constexpr int kHardSteps = 20;
+constexpr double kQuickGrowth = 6;
+constexpr double kSlowGrowth = 3;
+/// The decrement is only an estimate of what a round can still gain, so it gets this safety factor.
+constexpr double kDecrementSafety = 10;
+/// Guards against rounding only.
+constexpr int kMaxRounds = 200;
+constexpr int kMaxStepsPerRound = 100;
+
 bool is_hard(const Problem& problem) {
   return problem.cost[0] == kInfinity;
 }
 
-/// Centers a separator between the classes and scales its least margin to 1. False for a line
-/// that does not separate.
-bool normalize(const Problem& problem, Vector& line, const Vector& margins) {
+/// Centers a separator between the classes and scales its least margin to 1. False for weights
+/// that do not separate.
+bool normalize(const Problem& problem, Vector& weights, const Vector& margins) {
   double negative = kInfinity;
   double positive = kInfinity;
   for (int64_t i = 0; i < problem.count(); ++i) {
@@ -32,30 +76,30 @@ bool normalize(const Problem& problem, Vector& line, const Vector& margins) {
     least = std::min(least, margins[i]);
   }
   if (negative + positive <= 0) return false;
-  line[problem.features] += (negative - positive) / 2;
-  for (double& entry : line) entry *= 2 / (negative + positive);
+  weights[problem.features] += (negative - positive) / 2;
+  for (double& entry : weights) entry *= 2 / (negative + positive);
   return true;
 }
 
-void offer_line(const Problem& problem, Vector line, const Vector& margins, Certified& best) {
+void offer_weights(const Problem& problem, Vector weights, const Vector& margins, Certified& best) {
   double loss = 0;
   if (is_hard(problem)) {
-    if (!normalize(problem, line, margins)) return;
+    if (!normalize(problem, weights, margins)) return;
   } else {
     for (int64_t i = 0; i < problem.count(); ++i) {
       loss += problem.cost[i] * std::max(0.0, 1 - margins[i]);
     }
   }
-  const double objective = problem.dot_weights(line, line) / 2 + loss;
+  const double objective = problem.dot_without_bias(weights, weights) / 2 + loss;
   if (objective >= best.objective) return;
   best.objective = objective;
-  best.line = std::move(line);
+  best.weights = std::move(weights);
 }
 
 void offer_dual(Problem& problem, Vector alpha, Certified& best) {
   const double total = problem.balance(alpha);
   const Vector w = problem.combine(alpha);
-  const double square = problem.dot_weights(w, w);
+  const double square = problem.dot_without_bias(w, w);
   // With no upper bound on α, its best multiple is a dual point too.
   const double bound = is_hard(problem) ? total * total / (2 * square) : total - square / 2;
   if (!(bound > best.lower_bound)) return;
@@ -63,14 +107,8 @@ void offer_dual(Problem& problem, Vector alpha, Certified& best) {
   best.alpha = std::move(alpha);
 }
 
-/// Nesterov's (1983) schedule: the longer descent takes, the more momentum pays. It rises slower
-/// than his, and stops short of 1, because a sweep's order is random.
-double momentum_after(double sweeps) {
-  return std::min(0.92, sweeps / (sweeps + 16));
-}
-
 /// Brings back the rows that shrinking took out, and that would now move or nearly so.
-void readmit(const Vector& margins, kernels::DualState& state) {
+void readmit(const Vector& margins, simd::DualState& state) {
   const double slack = state.highest - state.lowest;
   const auto resting = std::partition(
       state.coordinates.begin() + state.active, state.coordinates.end(), [&](const auto& at) {
@@ -81,9 +119,9 @@ void readmit(const Vector& margins, kernels::DualState& state) {
 }
 
 void descend_coordinates(Problem& problem, int64_t most_visits, Certified& best) {
-  kernels::DualState state;
-  state.line = state.earlier_line = problem.zero_line();
-  state.bias_gain = 0.05 * problem.mean_square_length();
+  simd::DualState state;
+  state.weights = state.earlier_weights = problem.zero_weights();
+  state.bias_gain = kBiasGain * problem.mean_square_length();
   state.coordinates.reserve(problem.count());
   for (int64_t i = 0; i < problem.count(); ++i) {
     state.coordinates.push_back(
@@ -91,79 +129,85 @@ void descend_coordinates(Problem& problem, int64_t most_visits, Certified& best)
   }
   state.active = problem.count();
 
-  // Momentum reads the whole line each sweep, which must be short next to the rows' entries.
-  const bool accelerated = 4 * static_cast<double>(problem.features) < problem.pass_work();
+  const bool accelerated =
+      kEntriesPerWeight * static_cast<double>(problem.features) < problem.pass_work();
   double sweeps = 0;
   Random random(0);
-  double spread = 0.3;  // of the projected gradient, below which the gap is worth a look
-  int64_t next_look = 8 * problem.count();
+  double range = kFirstRange;
+  int64_t next_look = kFirstCheckSweeps * problem.count();
   for (int64_t visits = 0; visits < most_visits && problem.work_left > 0;) {
     const int64_t swept = state.active;
     random.shuffle(std::span(state.coordinates).first(swept));
-    kernels::sweep_dual(problem.rows, state);
-    state.line[problem.features] += state.bias_gain * state.imbalance;  // the multiplier's step
-    if (accelerated)
-      kernels::extrapolate_dual(problem.rows, swept, momentum_after(++sweeps), state);
-    visits += swept + 10;
+    simd::sweep_dual(problem.rows, state);
+    state.weights[problem.features] += state.bias_gain * state.imbalance;  // the multiplier's step
+    ++sweeps;
+    const double momentum = std::min(kMostMomentum, sweeps / (sweeps + kMomentumSweeps));
+    if (accelerated) simd::extrapolate_dual(problem.rows, swept, momentum, state);
+    visits += swept + kSweepOverhead;
     problem.spend_on_rows(2 * swept);
-    const bool settled = state.highest - state.lowest <= spread;
+    const bool settled = state.highest - state.lowest <= range;
     if (!settled && visits < std::min(next_look, most_visits)) continue;
 
     Vector alpha(problem.cost.size());
     for (const auto& coordinate : state.coordinates) alpha[coordinate.row] = coordinate.alpha;
-    const Vector margins = problem.margins(state.line);
-    offer_line(problem, state.line, margins, best);
+    const Vector margins = problem.margins(state.weights);
+    offer_weights(problem, state.weights, margins, best);
     offer_dual(problem, std::move(alpha), best);
     if (best.within(problem.tolerance)) return;
     const double gap = 1 - best.lower_bound / best.objective;
     if (visits >= next_look) next_look = 2 * visits;
-    if (settled) spread *= std::clamp(0.5 * problem.tolerance / gap, 0.03, 0.5);
+    if (settled)
+      range *= std::clamp(kLeastShrink * problem.tolerance / gap, kMostShrink, kLeastShrink);
     readmit(margins, state);
     visits += problem.count();
   }
 }
 
 void augment_lagrangian(Problem& problem, Certified& best) {
-  // The hinge is rounded over a range of cost / sharpness, which starts wide and narrows.
   const double length = problem.mean_square_length();
-  double sharpness = std::min(problem.cost[0] / 2, 10 / length);
-  const double sharpest = 1e11 / length;
-  kernels::RowLoss loss{.cost = problem.cost, .center = best.alpha, .sharpness = sharpness};
+  double sharpness = std::min(problem.cost[0] / 2, kFirstSharpness / length);
+  const double sharpest = kMostSharpness / length;
+  simd::RowLoss loss{.cost = problem.cost, .center = best.alpha, .sharpness = sharpness};
   loss.center.resize(problem.cost.size());
   Newton newton(problem, std::move(loss), /*ridge=*/1,
-                best.alpha.empty() || best.line.empty() ? problem.zero_line() : best.line);
+                best.alpha.empty() || best.weights.empty() ? problem.zero_weights() : best.weights);
 
   const bool factored = Hessian::can_factor(problem);
-  for (int round = 0; round < 200 && problem.work_left > 0; ++round) {
+  for (int round = 0; round < kMaxRounds && problem.work_left > 0; ++round) {
     int steps = 0;
-    for (bool settled = false; !settled && steps < 100 && problem.work_left > 0; ++steps) {
+    for (bool settled = false; !settled && steps < kMaxStepsPerRound && problem.work_left > 0;
+         ++steps) {
       const double decrement = newton.step();
       double moved = 0;  // what this round's change of α is worth to the dual
       for (int64_t i = 0; i < problem.count(); ++i) {
-        const double change = newton.pulls()[i] - newton.loss().center[i];
+        const double change = newton.alpha()[i] - newton.loss().center[i];
         moved += change * change;
       }
       // Only a factor's decrement can be trusted. The gradient is a sure bound, but a loose one.
-      const double excess =
-          factored ? 10 * decrement : problem.dot_weights(newton.downhill(), newton.downhill());
+      const double excess = factored ? kDecrementSafety * decrement
+                                     : problem.dot_without_bias(newton.descent(), newton.descent());
       settled = excess <= moved / sharpness || decrement == 0;
     }
-    offer_line(problem, newton.line(), newton.margins(), best);
-    offer_dual(problem, newton.pulls(), best);
+    offer_weights(problem, newton.weights(), newton.margins(), best);
+    offer_dual(problem, newton.alpha(), best);
     if (best.within(problem.tolerance)) return;
-    if (steps < 20) sharpness = std::min(sharpest, sharpness * (steps <= 4 ? 6 : 3));
+    if (steps < kHardSteps)
+      sharpness =
+          std::min(sharpest, sharpness * (steps <= kEasySteps ? kQuickGrowth : kSlowGrowth));
     newton.recenter(sharpness);
   }
 }
 
 Certified improve(Problem& problem, Certified best) {
-  // Descent may spend what about twenty of Newton's steps would, if that buys enough sweeps.
   const double step =
       problem.pass_work() +
       Hessian::factor_work(problem, std::min(problem.count(), 2 * problem.features));
   const double sweeps = std::min(
-      500.0, 20 * step / (2 * problem.pass_work() + 40 * static_cast<double>(problem.count())));
-  if (sweeps >= 20) descend_coordinates(problem, std::llround(sweeps) * problem.count(), best);
+      kMostSweeps,
+      kDescentBudgetSteps * step /
+          (2 * problem.pass_work() + kVisitOverhead * static_cast<double>(problem.count())));
+  if (sweeps >= kLeastSweeps)
+    descend_coordinates(problem, std::llround(sweeps) * problem.count(), best);
   if (!best.within(problem.tolerance)) augment_lagrangian(problem, best);
   return best;
 }
@@ -176,7 +220,7 @@ Certified solve_hinge(Problem& problem) {
 
 Certified solve_hard_margin(Problem& problem, const Vector& separator) {
   Certified fallback;  // So that the answer separates, wherever the work runs out.
-  offer_line(problem, separator, problem.margins(separator), fallback);
+  offer_weights(problem, separator, problem.margins(separator), fallback);
   return improve(problem, std::move(fallback));
 }
 

@@ -10,14 +10,22 @@
 namespace perceptron::solvers {
 namespace {
 
+/// Rough steps go on while each shrinks the decrement to this fraction. Beyond it, Newton's dearer
+/// steps are the quicker way.
+constexpr double kRoughProgress = 0.5;
+/// A certificate costs a pass, so it is tried only when the decrement is within this many
+/// tolerances. Less would mean a step too many.
+constexpr double kCertifyWithin = 100;
+/// A guard against rounding only: the method ends in tens of steps.
+constexpr int kMaxLogisticSteps = 300;
+
 Certified certify(Problem& problem, const Newton& newton) {
-  Certified result{.line = newton.line(), .alpha = newton.pulls()};
+  Certified result{.weights = newton.weights(), .alpha = newton.alpha()};
   problem.balance(result.alpha);
   const Vector w = problem.combine(result.alpha);
-  const auto [loss, entropy] =
-      kernels::logistic_totals(problem.cost, newton.margins(), result.alpha);
-  result.objective = loss + problem.dot_weights(result.line, result.line) / 2;
-  result.lower_bound = entropy - problem.dot_weights(w, w) / 2;
+  const auto [loss, entropy] = simd::logistic_totals(problem.cost, newton.margins(), result.alpha);
+  result.objective = loss + problem.dot_without_bias(result.weights, result.weights) / 2;
+  result.lower_bound = entropy - problem.dot_without_bias(w, w) / 2;
   return result;
 }
 
@@ -25,18 +33,18 @@ Certified certify(Problem& problem, const Newton& newton) {
 
 Certified solve_log_loss(Problem& problem) {
   Newton newton(problem, {.logistic = true, .cost = problem.cost, .center = {}}, /*ridge=*/1,
-                problem.zero_line());
+                problem.zero_weights());
   double decrement = kInfinity;
-  bool refine = false;  // Rough steps go on while they make headway.
+  bool refine = false;
   for (int steps = 1;; ++steps) {
     const double before = std::exchange(decrement, refine ? newton.step() : newton.rough_step());
     const bool stuck = refine && decrement == 0;
-    refine = refine || decrement > 0.5 * before || decrement == 0;
-    // A row's pull never exceeds its loss, so this is a cheap floor under the objective.
-    double floor = problem.dot_weights(newton.line(), newton.line()) / 2;
-    floor += std::reduce(newton.pulls().begin(), newton.pulls().end());
-    const bool last = problem.work_left <= 0 || steps == 300 || stuck;
-    if (!last && decrement > 100 * problem.tolerance * floor) continue;
+    refine = refine || decrement > kRoughProgress * before || decrement == 0;
+    // A row's alpha never exceeds its loss, so this is a cheap floor under the objective.
+    double floor = problem.dot_without_bias(newton.weights(), newton.weights()) / 2;
+    floor += std::reduce(newton.alpha().begin(), newton.alpha().end());
+    const bool last = problem.work_left <= 0 || steps == kMaxLogisticSteps || stuck;
+    if (!last && decrement > kCertifyWithin * problem.tolerance * floor) continue;
     Certified result = certify(problem, newton);
     if (last || result.within(problem.tolerance)) return result;
   }

@@ -6,54 +6,66 @@
 
 namespace perceptron::solvers {
 
-Newton::Newton(Problem& problem, kernels::RowLoss loss, double ridge, Vector start)
+namespace {
+
+/// A line search ends when the slope has shrunk to this fraction. A try is cheap next to a step,
+/// and conjugate gradients need a nearly exact search.
+constexpr double kFlatSlope = 0.02;
+/// Enough bisections to use up a double's digits.
+constexpr int kMaxTries = 50;
+/// The work of one row's loss, in multiply-adds.
+constexpr double kLossWork = 8;
+
+}  // namespace
+
+Newton::Newton(Problem& problem, simd::RowLoss loss, double ridge, Vector start)
     : problem_(problem),
       loss_(std::move(loss)),
       ridge_(ridge),
       hessian_(problem, ridge, loss_.logistic),
-      line_(std::move(start)),
-      margins_(problem.margins(line_)),
+      weights_(std::move(start)),
+      margins_(problem.margins(weights_)),
       change_(margins_.size()),
-      pulls_(margins_.size()),
+      alpha_(margins_.size()),
       curvatures_(margins_.size()),
-      combined_pulls_(margins_.size()),
-      combination_(problem.zero_line()) {
-  kernels::evaluate(loss_, margins_, change_, 0, pulls_, curvatures_);
+      combined_alpha_(margins_.size()),
+      combination_(problem.zero_weights()) {
+  simd::evaluate(loss_, margins_, change_, 0, alpha_, curvatures_);
 }
 
 void Newton::recenter(double sharpness) {
-  loss_.center = pulls_;
+  loss_.center = alpha_;
   loss_.sharpness = sharpness;
-  downhill_.clear();
-  kernels::evaluate(loss_, margins_, change_, 0, pulls_, curvatures_);
+  descent_.clear();
+  simd::evaluate(loss_, margins_, change_, 0, alpha_, curvatures_);
 }
 
-// With a hinge most pulls stay at 0 or C, so only the few rows that moved are summed again.
+// With a hinge most alphas stay at 0 or C, so only the few rows that moved are summed again.
 void Newton::collect() {
   problem_.gather(moved_, [&](int64_t i) {
-    return (pulls_[i] - std::exchange(combined_pulls_[i], pulls_[i])) * problem_.sign(i);
+    return (alpha_[i] - std::exchange(combined_alpha_[i], alpha_[i])) * problem_.sign(i);
   });
-  problem_.gather(curved_, [&](int64_t i) { return curvatures_[i]; });
-  kernels::sum_rows(problem_.rows, moved_, combination_);
+  problem_.gather(active_, [&](int64_t i) { return curvatures_[i]; });
+  simd::sum_rows(problem_.rows, moved_, combination_);
   problem_.spend_on_rows(moved_.size());
 }
 
-const Vector& Newton::downhill() {
-  if (!downhill_.empty()) return downhill_;
+const Vector& Newton::descent() {
+  if (!descent_.empty()) return descent_;
   collect();
-  downhill_ = combination_;
-  for (int64_t j = 0; j < problem_.features; ++j) downhill_[j] -= ridge_ * line_[j];
-  return downhill_;
+  descent_ = combination_;
+  for (int64_t j = 0; j < problem_.features; ++j) descent_[j] -= ridge_ * weights_[j];
+  return descent_;
 }
 
 Vector Newton::solve(bool refine) {
-  downhill();
-  // The curved rows are those near the line, so H is far flatter along the line than across it.
-  double curvature = ridge_ * problem_.dot_weights(line_, line_);
+  descent();
+  // The active rows are those near the boundary, so H is far flatter along w than across it.
+  double curvature = ridge_ * problem_.dot_without_bias(weights_, weights_);
 #pragma omp simd reduction(+ : curvature)
   for (size_t i = 0; i < margins_.size(); ++i)
     curvature += curvatures_[i] * margins_[i] * margins_[i];
-  return hessian_.solve(curved_, {line_, curvature}, downhill_, refine);
+  return hessian_.solve(active_, {weights_, curvature}, descent_, refine);
 }
 
 double Newton::step() {
@@ -62,41 +74,40 @@ double Newton::step() {
 
 double Newton::rough_step() {
   Vector direction = solve(/*refine=*/false);
-  const double size = dot(downhill_, direction);
+  const double size = dot(descent_, direction);
   if (last_rough_.size > 0) {
-    const double kept = (size - dot(last_rough_.downhill, direction)) / last_rough_.size;
+    const double kept = (size - dot(last_rough_.descent, direction)) / last_rough_.size;
     add_scaled(direction, std::max(0.0, kept), last_rough_.direction);
   }
-  last_rough_ = {downhill_, direction, size};
+  last_rough_ = {descent_, direction, size};
   return advance(direction);
 }
 
 double Newton::advance(const Vector& direction) {
-  const double decrement = dot(downhill_, direction);
+  const double decrement = dot(descent_, direction);
   if (!(decrement > 0)) return 0;
 
-  kernels::score_rows(problem_.rows, problem_.signs, direction, change_);
+  simd::score_rows(problem_.rows, problem_.signs, direction, change_);
   problem_.spend_on_rows(problem_.count());
   const double length = search(direction, -decrement);
-  add_scaled(line_, length, direction);
+  add_scaled(weights_, length, direction);
   add_scaled(margins_, length, change_);
-  downhill_.clear();
+  descent_.clear();
   return decrement;
 }
 
 // The objective is convex along the direction, so this brackets the root of its derivative.
 double Newton::search(const Vector& direction, double slope_at_zero) {
-  const double along = ridge_ * problem_.dot_weights(line_, direction);
-  const double square = ridge_ * problem_.dot_weights(direction, direction);
+  const double along = ridge_ * problem_.dot_without_bias(weights_, direction);
+  const double square = ridge_ * problem_.dot_without_bias(direction, direction);
   double low = 0;
   double high = kInfinity;
   double t = 1;
   for (int tries = 1;; ++tries) {
-    const auto [first, second] =
-        kernels::evaluate(loss_, margins_, change_, t, pulls_, curvatures_);
-    problem_.work_left -= 8 * static_cast<double>(problem_.count());
+    const auto [first, second] = simd::evaluate(loss_, margins_, change_, t, alpha_, curvatures_);
+    problem_.work_left -= kLossWork * static_cast<double>(problem_.count());
     const double slope = along + t * square + first;
-    if (std::abs(slope) <= -0.02 * slope_at_zero || tries == 50) return t;
+    if (std::abs(slope) <= -kFlatSlope * slope_at_zero || tries == kMaxTries) return t;
     (slope < 0 ? low : high) = t;
     const double guess = t - slope / (square + second);
     t = guess > low && guess < high ? guess : high < kInfinity ? (low + high) / 2 : 2 * t;

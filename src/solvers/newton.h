@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/row_loss.h"
+#include "simd/row_loss.h"
 #include "solvers/hessian.h"
 
 namespace perceptron::solvers {
@@ -9,7 +9,7 @@ namespace perceptron::solvers {
 /// All three solvers are this with a different loss, and the bias is free in each.
 class Newton {
  public:
-  Newton(Problem& problem, kernels::RowLoss loss, double ridge, Vector start);
+  Newton(Problem& problem, simd::RowLoss loss, double ridge, Vector start);
 
   /// Returns the Newton decrement, about twice the excess over the minimum before the step.
   double step();
@@ -19,15 +19,15 @@ class Newton {
   double rough_step();
 
   /// Minus the gradient.
-  const Vector& downhill();
+  const Vector& descent();
 
-  /// Makes the present pulls the centers of the rounded hinge.
+  /// Makes the present alphas the centers of the rounded hinge.
   void recenter(double sharpness);
 
-  const Vector& line() const { return line_; }
+  const Vector& weights() const { return weights_; }
   const Vector& margins() const { return margins_; }
-  const Vector& pulls() const { return pulls_; }
-  const kernels::RowLoss& loss() const { return loss_; }
+  const Vector& alpha() const { return alpha_; }
+  const simd::RowLoss& loss() const { return loss_; }
 
  private:
   Vector solve(bool refine);
@@ -36,18 +36,18 @@ class Newton {
   void collect();
 
   Problem& problem_;
-  kernels::RowLoss loss_;
+  simd::RowLoss loss_;
   double ridge_;
   Hessian hessian_;
-  Vector line_;
-  Vector downhill_;                               // empty until it is needed
-  Vector margins_, change_, pulls_, curvatures_;  // by row
-  Vector combined_pulls_, combination_;           // the pulls last summed, and their Σ pull·y·x̃
-  Terms moved_, curved_;
+  Vector weights_;
+  Vector descent_;                                // empty until it is needed
+  Vector margins_, change_, alpha_, curvatures_;  // by row
+  Vector combined_alpha_, combination_;           // the alphas last summed, and their Σ alpha·y·x̃
+  Terms moved_, active_;
 
   struct {
-    Vector downhill, direction;
-    double size = 0;  // downhill · H⁻¹ · downhill
+    Vector descent, direction;
+    double size = 0;  // descent · H⁻¹ · descent
   } last_rough_;
 };
 

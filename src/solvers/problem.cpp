@@ -18,14 +18,14 @@ double Problem::mean_square_length() const {
   return std::reduce(mean_squares.begin(), mean_squares.end());
 }
 
-double Problem::dot_weights(const Vector& a, const Vector& b) const {
+double Problem::dot_without_bias(const Vector& a, const Vector& b) const {
   return std::transform_reduce(a.begin(), a.begin() + features, b.begin(), 0.0);
 }
 
-Vector Problem::margins(const Vector& line) {
-  Vector result(kernels::padded(count()));
-  if (std::ranges::all_of(line, [](double entry) { return entry == 0; })) return result;
-  kernels::score_rows(rows, signs, line, result);
+Vector Problem::margins(const Vector& weights) {
+  Vector result(simd::padded(count()));
+  if (std::ranges::all_of(weights, [](double entry) { return entry == 0; })) return result;
+  simd::score_rows(rows, signs, weights, result);
   spend_on_rows(count());
   return result;
 }
@@ -33,8 +33,8 @@ Vector Problem::margins(const Vector& line) {
 Vector Problem::combine(const Vector& alpha) {
   Terms terms;
   gather(terms, [&](int64_t i) { return alpha[i] * sign(i); });
-  Vector sum = zero_line();
-  kernels::sum_rows(rows, terms, sum);
+  Vector sum = zero_weights();
+  simd::sum_rows(rows, terms, sum);
   spend_on_rows(terms.size());
   return sum;
 }

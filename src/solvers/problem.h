@@ -3,14 +3,15 @@
 #include <cstdint>
 #include <limits>
 
-#include "kernels/products.h"
+#include "simd/products.h"
 
 // The two-class problems behind perceptron/solvers.h, on plain vectors: a tensor operation costs
 // more than a whole step does on small data, and a comparison solves thousands of those.
+// `weights` is always w followed by b.
 namespace perceptron::solvers {
 
-using kernels::Terms;
-using kernels::Vector;
+using simd::Terms;
+using simd::Vector;
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
@@ -18,7 +19,7 @@ double dot(const Vector& a, const Vector& b);
 void add_scaled(Vector& to, double scale, const Vector& from);
 
 struct Problem {
-  kernels::AnyRows rows;
+  simd::AnyRows rows;
   int64_t features = 0;
   double row_length = 0;  // the mean number of stored entries, and one for the bias
   Vector mean_squares;    // of each column
@@ -29,7 +30,7 @@ struct Problem {
 
   int64_t count() const { return signs.size(); }
   double sign(int64_t i) const { return signs.coefficients[i]; }
-  Vector zero_line() const { return Vector(kernels::padded(features + 1)); }
+  Vector zero_weights() const { return Vector(simd::padded(features + 1)); }
   double pass_work() const { return static_cast<double>(count()) * row_length; }
   void spend_on_rows(int64_t visited) { work_left -= static_cast<double>(visited) * row_length; }
 
@@ -52,11 +53,10 @@ struct Problem {
   /// The mean ‖x‖² + 1.
   double mean_square_length() const;
 
-  /// a·b over w, leaving out the bias.
-  double dot_weights(const Vector& a, const Vector& b) const;
+  double dot_without_bias(const Vector& a, const Vector& b) const;
 
   /// Each row's y·(w·x + b).
-  Vector margins(const Vector& line);
+  Vector margins(const Vector& weights);
 
   /// Σ α·y·x̃
   Vector combine(const Vector& alpha);
@@ -66,9 +66,9 @@ struct Problem {
   double balance(Vector& alpha) const;
 };
 
-/// A line, and a dual point that proves how close to the optimum it is.
+/// Weights, and a dual point that proves how close to the optimum they are.
 struct Certified {
-  Vector line;
+  Vector weights;
   Vector alpha;
   double objective = kInfinity;
   double lower_bound = 0;

@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-#include "solvers/checks.h"
+#include "core/checks.h"
 #include "solvers/tensor_problems.h"
 #include "support/parallel.h"
 
@@ -17,6 +17,9 @@ using solvers::Certified;
 using solvers::Problem;
 using solvers::TensorProblems;
 using solvers::Vector;
+
+/// This bias alone takes either loss to zero, to the last digit of a double.
+constexpr double kOneClassBias = 40;
 
 at::Tensor to_tensor(Vector& values, int64_t size) {
   return at::from_blob(values.data(), {size}, at::kDouble).clone();
@@ -34,7 +37,7 @@ Separability separate(const TensorProblems& problems, std::vector<Certified>& se
               .output = k};
     }
     if (evidence.separator.empty()) result.answer = Separable::kUndecided;
-    separators.push_back({.line = std::move(evidence.separator)});
+    separators.push_back({.weights = std::move(evidence.separator)});
   }
   return result;
 }
@@ -50,9 +53,9 @@ Solution solve_each(const TensorProblems& problems, double C, Certified (*solve)
     Problem problem = problems.problem(k, C);
     if (has_both_classes(problem)) {
       answers[k] = solve(problem);
-    } else {  // A bias of 40 alone takes either loss to zero, to the last digit of a double.
-      answers[k] = {.line = problem.zero_line(), .objective = 0};
-      answers[k].line[problem.features] = 40 * problem.sign(0);
+    } else {
+      answers[k] = {.weights = problem.zero_weights(), .objective = 0};
+      answers[k].weights[problem.features] = kOneClassBias * problem.sign(0);
     }
   });
   return problems.solution(answers);
@@ -77,8 +80,8 @@ Separability separability(const at::Tensor& x, const at::Tensor& y, const Solver
   std::vector<Certified> separators;
   Separability result = separate(problems, separators);
   if (result.answer != Separable::kYes) return result;
-  const Solution lines = problems.solution(separators);
-  return {.answer = Separable::kYes, .weight = lines.weight, .bias = lines.bias};
+  const Solution found = problems.solution(separators);
+  return {.answer = Separable::kYes, .weight = found.weight, .bias = found.bias};
 }
 
 MaxMargin max_margin(const at::Tensor& x, const at::Tensor& y, const SolverOptions& options) {
@@ -92,7 +95,7 @@ MaxMargin max_margin(const at::Tensor& x, const at::Tensor& y, const SolverOptio
     TORCH_CHECK_VALUE(has_both_classes(problem),
                       "max_margin: a margin needs rows of both classes, but output ", k,
                       " has only one.");
-    answers[k] = solvers::solve_hard_margin(problem, answers[k].line);
+    answers[k] = solvers::solve_hard_margin(problem, answers[k].weights);
   });
   result.solution = problems.solution(answers);
   result.margin = 1 / result.solution.weight.norm(2, {1}).max().item<double>();

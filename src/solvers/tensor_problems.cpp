@@ -7,29 +7,38 @@
 #include <cmath>
 #include <numeric>
 
-#include "solvers/checks.h"
-#include "solvers/labels.h"
+#include "core/checks.h"
+#include "core/labels.h"
 
 namespace perceptron::solvers {
 namespace {
 
+/// A column is distant if its values are this many times their range. Moving the origin costs a
+/// copy of the rows; not moving it costs two digits for each factor of ten.
+constexpr double kDistantRatio = 10;
+/// The range that a constant column is taken to have.
+constexpr double kConstantRange = 10;
+/// Enough rows to tell a column's magnitude, and too few to cost anything.
+constexpr int64_t kSampleRows = 64;
+
 int64_t sample_stride(int64_t rows) {
-  return 1 + rows / 64;
+  return 1 + rows / kSampleRows;
 }
 
-/// Whether a column of dense rows lies so far from the origin, next to its spread, that the solvers
-/// would lose digits there. With a free bias, moving the origin changes nothing else.
+/// Whether a column of dense rows lies so far from the origin, compared with its range, that the
+/// solvers would lose digits there. With a free bias, moving the origin changes nothing else.
 template <class T>
-bool is_distant(const kernels::Rows<T>& rows) {
+bool is_distant(const simd::Rows<T>& rows) {
   if (rows.sparse()) return false;
   for (int64_t j = 0; j < rows.features; ++j) {
     const double size = std::abs(rows.values[j]);
-    double spread = 0;
-    for (int64_t i = 0; i < rows.count && 10 * spread < size; i += sample_stride(rows.count)) {
-      spread =
-          std::max<double>(spread, std::abs(rows.values[i * rows.features + j] - rows.values[j]));
+    double range = 0;
+    for (int64_t i = 0; i < rows.count && kDistantRatio * range < size;
+         i += sample_stride(rows.count)) {
+      range =
+          std::max<double>(range, std::abs(rows.values[i * rows.features + j] - rows.values[j]));
     }
-    if (size > 10 * (spread > 0 ? spread : 10)) return true;
+    if (size > kDistantRatio * (range > 0 ? range : kConstantRange)) return true;
   }
   return false;
 }
@@ -66,8 +75,8 @@ TensorProblems::TensorProblems(const at::Tensor& x, const at::Tensor& y,
   shared_.signs.rows.resize(rows);
   std::iota(shared_.signs.rows.begin(), shared_.signs.rows.end(), 0);
   shared_.signs.coefficients.assign(rows, 1 / static_cast<double>(rows));
-  shared_.mean_squares = shared_.zero_line();
-  kernels::sum_squares(shared_.rows, shared_.signs, shared_.mean_squares);
+  shared_.mean_squares = shared_.zero_weights();
+  simd::sum_squares(shared_.rows, shared_.signs, shared_.mean_squares);
   if (!std::isfinite(shared_.mean_square_length())) detail::fail_not_finite(x, who);
 }
 
@@ -76,7 +85,7 @@ Problem TensorProblems::problem(int64_t output, double C) const {
   const int8_t* signs = signs_.const_data_ptr<int8_t>() + output;
   const double* weights = row_weights_.defined() ? row_weights_.const_data_ptr<double>() : nullptr;
   const int64_t stride = outputs();
-  problem.cost.resize(kernels::padded(problem.count()));
+  problem.cost.resize(simd::padded(problem.count()));
   for (int64_t i = 0; i < problem.count(); ++i) {
     problem.signs.coefficients[i] = signs[i * stride];
     problem.cost[i] = weights != nullptr ? C * weights[i] : C;
@@ -91,9 +100,9 @@ Solution TensorProblems::solution(std::vector<Certified>& answers) const {
                   .converged = true};
   for (int64_t k = 0; k < outputs(); ++k) {
     Certified& answer = answers[k];
-    answer.line.resize(features + 1);  // It is empty where the work ran out at once.
-    std::copy_n(answer.line.begin(), features, result.weight.data_ptr<double>() + k * features);
-    result.bias.data_ptr<double>()[k] = answer.line[features];
+    answer.weights.resize(features + 1);  // It is empty where the work ran out at once.
+    std::copy_n(answer.weights.begin(), features, result.weight.data_ptr<double>() + k * features);
+    result.bias.data_ptr<double>()[k] = answer.weights[features];
     result.objective += answer.objective;
     result.gap += std::max(0.0, answer.objective - answer.lower_bound);
     result.converged = result.converged && answer.within(shared_.tolerance);

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "core/rows_view.h"
 #include "perceptron/solvers.h"
 #include "solvers/problem.h"
-#include "solvers/rows_view.h"
 
 namespace perceptron::solvers {
 
@@ -15,7 +15,7 @@ class TensorProblems {
   int64_t outputs() const { return signs_.size(1); }
   Problem problem(int64_t output, double C) const;
 
-  /// The lines as a weight and a bias, for the caller's origin.
+  /// The answers as a weight matrix and a bias, for the caller's origin.
   Solution solution(std::vector<Certified>& answers) const;
 
  private:

@@ -3,157 +3,218 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <array>
 #include <cmath>
-#include <ranges>
 
 #include "perceptron/baselines.h"
-#include "perceptron/error.h"
 #include "perceptron/kernel_perceptron.h"
-#include "perceptron/multilayer.h"
-#include "perceptron/perceptron_layer.h"
 #include "study/training.h"
+#include "support/split.h"
 
 namespace perceptron {
 namespace {
 
-using Made = std::shared_ptr<Classifier>;
+using Type = OptionType;
 
-template <Variant kVariant>
-Made make_perceptron(int64_t features, int64_t outputs, const TrainOptions& settings) {
-  auto options = PerceptronOptions(features, outputs).variant(kVariant);
-  return Perceptron(options.lr(settings.lr.value_or(options.lr()))).ptr();
+/// Defaults are read from the modules' own options, so that each stands once.
+template <class T>
+std::string text_of(const T& value) {
+  if constexpr (std::is_enum_v<T>) {
+    return std::string(name_of(value));
+  } else {
+    return fmt::to_string(value);
+  }
 }
 
-template <class Module, Solver kSolver>
-Made make_baseline(int64_t features, int64_t outputs, const TrainOptions& settings) {
-  auto options = BaselineOptions(features, outputs).C(settings.C).solver(kSolver).lr(settings.lr);
-  return Module(options.tolerance(settings.tolerance.value_or(options.tolerance()))).ptr();
+ModelSpec perceptron_spec(ModelSpec spec, Variant variant) {
+  const PerceptronOptions usual(1);
+  spec.options = {
+      {"lr", Type::positive_number(), text_of(usual.lr()), "The learning rate"},
+      {"required_margin", Type::number_where("a number from 0", [](double x) { return x >= 0; }),
+       text_of(usual.required_margin()), "A row is a mistake while y * score is at most this"},
+      {"bias_share", Type::positive_number(), text_of(usual.bias_share()),
+       "Multiplies the bias's steps"},
+      {"init", Type::one_of<Init>(), text_of(usual.init()), "The starting weights"}};
+  spec.make = [variant](const Blueprint& plan) {
+    return Perceptron(PerceptronOptions(plan.features, plan.outputs)
+                          .variant(variant)
+                          .lr(plan.settings.get<double>("lr"))
+                          .required_margin(plan.settings.get<double>("required_margin"))
+                          .bias_share(plan.settings.get<double>("bias_share"))
+                          .init(plan.settings.get<Init>("init"))
+                          .init_seed(plan.seed))
+        .ptr();
+  };
+  return spec;
 }
 
-Made make_max_margin(int64_t features, int64_t outputs, const TrainOptions& settings) {
-  return make_baseline<LinearSVM, Solver::kExact>(features, outputs,
-                                                  {.C = INFINITY, .tolerance = settings.tolerance});
+template <class Module>
+ModelSpec baseline_spec(ModelSpec spec) {
+  const BaselineOptions usual(1);
+  const bool exact = spec.training == Training::kExact;
+  if (!spec.is_max_margin) {
+    spec.options.push_back({"C", Type::positive_number(), text_of(usual.C()),
+                            "The weight of the loss against the penalty"});
+  }
+  if (exact) {
+    spec.options.push_back({"tolerance",
+                            Type::number_where("a number above 1e-13 and below 1",
+                                               [](double x) { return x > 1e-13 && x < 1; }),
+                            text_of(usual.tolerance()),
+                            "Stop within this fraction of the optimum"});
+  } else {
+    spec.options.push_back({"lr", Type::positive_number(), "", "The learning rate"});
+  }
+  spec.gives_probabilities = std::is_same_v<Module, LogisticRegression>;
+  spec.make = [=](const Blueprint& plan) {
+    return Module(BaselineOptions(plan.features, plan.outputs)
+                      .solver(exact ? Solver::kExact : Solver::kSGD)
+                      .C(plan.settings.get_if_set<double>("C").value_or(INFINITY))
+                      .tolerance(
+                          plan.settings.get_if_set<double>("tolerance").value_or(usual.tolerance()))
+                      .lr(plan.settings.get_if_set<double>("lr")))
+        .ptr();
+  };
+  return spec;
 }
 
-Made make_kernel(int64_t features, int64_t outputs, const TrainOptions& settings) {
-  return KernelPerceptron(KernelPerceptronOptions(features, outputs)
-                              .kernel(settings.kernel)
-                              .gamma(settings.gamma)
-                              .degree(settings.degree))
-      .ptr();
+ModelSpec kernel_spec() {
+  const KernelPerceptronOptions usual(1);
+  return {.name = "kernel",
+          .summary = "the kernel perceptron, averaged",
+          .make =
+              [](const Blueprint& plan) {
+                return KernelPerceptron(KernelPerceptronOptions(plan.features, plan.outputs)
+                                            .kernel(plan.settings.get<Kernel>("kernel"))
+                                            .gamma(plan.settings.get_if_set<double>("gamma"))
+                                            .degree(plan.settings.get<int64_t>("degree"))
+                                            .averaged(plan.settings.get<bool>("averaged"))
+                                            .block_size(plan.settings.get<int64_t>("block_size")))
+                    .ptr();
+              },
+          .options = {{"kernel", Type::one_of<Kernel>(), text_of(usual.kernel()), "The kernel"},
+                      {"gamma", Type::positive_number(), "",
+                       "The kernel's scale; by default from the data"},
+                      {"degree", Type::whole_number(1, 20), text_of(usual.degree()),
+                       "The polynomial's degree"},
+                      {"averaged", Type::boolean(), text_of(usual.averaged()),
+                       "Average the kernel perceptron's weights"},
+                      {"block_size", Type::whole_number(1, 8192), text_of(usual.block_size()),
+                       "The rows in one kernel product; it changes only the speed"}},
+          .effort = 100,
+          .is_nonlinear = true};
 }
 
-struct NamedRule {
-  std::string_view name;
-  at::Tensor (*rule)(const Feedback&);
-};
-
-constexpr std::array kRules{NamedRule{"backward", rules::backward},
-                            NamedRule{"direct", rules::direct}, NamedRule{"frozen", rules::frozen}};
-
-Made make_multilayer(int64_t features, int64_t outputs, const TrainOptions& settings) {
-  const auto* const named = std::ranges::find(kRules, settings.rule, &NamedRule::name);
-  if (named == kRules.end()) throw Error(fmt::format("there is no rule '{}'.", settings.rule));
-  auto options =
-      MultilayerPerceptronOptions(features, outputs).rule(named->rule).init_seed(settings.seed);
-  if (!settings.hidden.empty()) options.hidden(settings.hidden);
-  for (const int64_t width : options.hidden())
-    study::check_weight_count(std::exchange(features, width), width);
-  return MultilayerPerceptron(options.lr(settings.lr.value_or(options.lr()))).ptr();
+OptionType widths_type() {
+  return {"widths from 1 to 16384, as in 256+64",
+          [](std::string_view text) -> std::optional<std::string> {
+            std::vector<std::string> widths = split(text, "+,");
+            for (std::string& width : widths) {
+              width = Type::whole_number(1, 16'384).read(width).value_or("");
+              if (width.empty()) return {};
+            }
+            return fmt::to_string(fmt::join(widths, "+"));
+          }};
 }
 
-constexpr std::array kCatalogue{
-    ModelInfo{.name = "perceptron",
-              .summary = "the perceptron rule",
-              .make = make_perceptron<Variant::kPlain>,
-              .compared_by_default = true,
-              .options = "--epochs --no-shuffle --lr"},
-    ModelInfo{.name = "averaged",
-              .summary = "the mean of its weights over all steps",
-              .make = make_perceptron<Variant::kAveraged>,
-              .compared_by_default = true,
-              .options = "--epochs --no-shuffle --lr"},
-    ModelInfo{.name = "pocket",
-              .summary = "the best weights that it passed",
-              .make = make_perceptron<Variant::kPocket>,
-              .effort = 2,
-              .options = "--epochs --no-shuffle --lr"},
-    ModelInfo{.name = "logistic-sgd",
-              .summary = "logistic regression by stochastic gradient descent",
-              .make = make_baseline<LogisticRegression, Solver::kSGD>,
-              .training = Training::kDescent,
-              .effort = 3,
-              .compared_by_default = true,
-              .uses_C = true,
-              .gives_probabilities = true,
-              .options = "--epochs --no-shuffle --lr -C --tune"},
-    ModelInfo{.name = "svm-sgd",
-              .summary = "the linear SVM by stochastic gradient descent",
-              .make = make_baseline<LinearSVM, Solver::kSGD>,
-              .training = Training::kDescent,
-              .uses_C = true,
-              .options = "--epochs --no-shuffle --lr -C --tune"},
-    ModelInfo{.name = "logistic",
-              .summary = "logistic regression, solved exactly",
-              .make = make_baseline<LogisticRegression, Solver::kExact>,
-              .training = Training::kExact,
-              .uses_C = true,
-              .gives_probabilities = true,
-              .options = "-C --tune --tolerance"},
-    ModelInfo{.name = "svm",
-              .summary = "the linear SVM, solved exactly",
-              .make = make_baseline<LinearSVM, Solver::kExact>,
-              .training = Training::kExact,
-              .compared_by_default = true,
-              .uses_C = true,
-              .options = "-C --tune --tolerance"},
-    ModelInfo{.name = "max-margin",
-              .summary = "the hard-margin SVM, for separable rows only",
-              .make = make_max_margin,
-              .training = Training::kExact,
-              .compared_by_default = true,
-              .is_max_margin = true,
-              .options = "--tolerance"},
-    ModelInfo{.name = "kernel",
-              .summary = "the kernel perceptron, averaged",
-              .make = make_kernel,
-              .effort = 100,
-              .is_curved = true,
-              .options = "--epochs --no-shuffle --kernel --gamma --degree"},
-    ModelInfo{.name = "multilayer",
-              .summary = "a stack of sign layers",
-              .make = make_multilayer,
-              .effort = 300,
-              .is_curved = true,
-              .options = "--epochs --no-shuffle --lr --hidden --rule"},
-};
+const std::map<std::string, HiddenRule>& named_rules() {
+  static const std::map<std::string, HiddenRule> kRules{
+      {"backward", rules::backward}, {"direct", rules::direct}, {"frozen", rules::frozen}};
+  return kRules;
+}
 
 }  // namespace
 
-FitOptions TrainOptions::fit_options() const {
-  return FitOptions().max_epochs(epochs).seed(seed).shuffle(shuffle).progress(progress);
+ModelSpec network_spec(std::string name, HiddenRule rule) {
+  const MultilayerPerceptronOptions usual(1);
+  ModelSpec spec{
+      .name = std::move(name),
+      .summary = "a stack of sign layers",
+      .options = {{"hidden", widths_type(), text_of(fmt::join(usual.hidden(), "+")),
+                   "The widths of the hidden layers"},
+                  {"lr", Type::positive_number(), text_of(usual.lr()), "The learning rate"},
+                  {"hidden_gain", Type::positive_number(), text_of(usual.hidden_gain()),
+                   "Multiplies the hidden layers' rate"},
+                  {"batch_size", Type::whole_number(1), text_of(usual.batch_size()),
+                   "The rows in one step"}},
+      .effort = 300,
+      .is_nonlinear = true};
+  if (!rule) {
+    std::vector<std::string> names;
+    for (const auto& [known, function] : named_rules()) names.push_back(known);
+    spec.options.push_back(
+        {"rule", Type::one_of(names), "backward", "How hidden layers get their errors"});
+  }
+  spec.make = [rule = std::move(rule)](const Blueprint& plan) {
+    std::vector<int64_t> hidden;
+    for (const std::string& width : split(plan.settings.get<std::string>("hidden"), "+")) {
+      const int64_t inputs = hidden.empty() ? plan.features : hidden.back();
+      study::check_weight_count(inputs, hidden.emplace_back(parse<int64_t>(width).value_or(0)));
+    }
+    return MultilayerPerceptron(
+               MultilayerPerceptronOptions(plan.features, plan.outputs)
+                   .hidden(hidden)
+                   .rule(rule ? rule : named_rules().at(plan.settings.get<std::string>("rule")))
+                   .lr(plan.settings.get<double>("lr"))
+                   .hidden_gain(plan.settings.get<double>("hidden_gain"))
+                   .batch_size(plan.settings.get<int64_t>("batch_size"))
+                   .init_seed(plan.seed))
+        .ptr();
+  };
+  return spec;
 }
 
-std::span<const ModelInfo> catalogue() {
+std::span<const ModelSpec> catalogue() {
+  static const std::vector<ModelSpec> kCatalogue{
+      perceptron_spec(
+          {.name = "perceptron", .summary = "the perceptron rule", .compared_by_default = true},
+          Variant::kPlain),
+      perceptron_spec({.name = "averaged",
+                       .summary = "the mean of its weights over all steps",
+                       .compared_by_default = true},
+                      Variant::kAveraged),
+      perceptron_spec(
+          {.name = "pocket", .summary = "its best weights at the end of an epoch", .effort = 2},
+          Variant::kPocket),
+      baseline_spec<LogisticRegression>(
+          {.name = "logistic-sgd",
+           .summary = "logistic regression by stochastic gradient descent",
+           .training = Training::kDescent,
+           .effort = 3,
+           .compared_by_default = true}),
+      baseline_spec<LinearSVM>({.name = "svm-sgd",
+                                .summary = "the linear SVM by stochastic gradient descent",
+                                .training = Training::kDescent}),
+      baseline_spec<LogisticRegression>({.name = "logistic",
+                                         .summary = "logistic regression, solved exactly",
+                                         .training = Training::kExact}),
+      baseline_spec<LinearSVM>({.name = "svm",
+                                .summary = "the linear SVM, solved exactly",
+                                .training = Training::kExact,
+                                .compared_by_default = true}),
+      baseline_spec<LinearSVM>({.name = "max-margin",
+                                .summary = "the hard-margin SVM, for separable rows only",
+                                .training = Training::kExact,
+                                .compared_by_default = true,
+                                .is_max_margin = true}),
+      kernel_spec(),
+      network_spec("multilayer", nullptr)};
   return kCatalogue;
 }
 
-const ModelInfo& plain_perceptron() {
-  return find_model("perceptron");
-}
-
-const ModelInfo& find_model(std::string_view name) {
-  for (const ModelInfo& info : kCatalogue) {
-    if (info.name == name) return info;
+ModelSpec find_model(std::string_view name, std::span<const ModelSpec> own) {
+  const size_t colon = name.find(':');
+  std::vector<std::string> names;
+  for (const std::span<const ModelSpec> specs : {own, catalogue()}) {
+    for (const ModelSpec& spec : specs) {
+      if (names.emplace_back(spec.family()) != name.substr(0, colon)) continue;
+      return colon == std::string_view::npos ? spec : spec.with(name.substr(colon + 1));
+    }
   }
-  throw Error(fmt::format("there is no model '{}'. The models are {}.", name,
-                          fmt::join(kCatalogue | std::views::transform(&ModelInfo::name), ", ")));
-}
-
-std::vector<std::string> hidden_rule_names() {
-  const auto names = kRules | std::views::transform(&NamedRule::name);
-  return {names.begin(), names.end()};
+  throw Error(
+      fmt::format("there is no model '{}'. {}", name.substr(0, colon),
+                  parse<double>(name)
+                      ? "Commas separate models, so write 0.5 with a point, and a list as 256+64."
+                      : fmt::format("The models are {}.", fmt::join(names, ", "))));
 }
 
 }  // namespace perceptron

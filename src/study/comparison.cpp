@@ -6,8 +6,11 @@
 #include <cmath>
 #include <mutex>
 
+#include "core/modes.h"
 #include "perceptron/error.h"
 #include "perceptron/split.h"
+#include "study/replay.h"
+#include "study/training.h"
 #include "study/trial.h"
 #include "support/parallel.h"
 #include "support/random.h"
@@ -16,9 +19,9 @@ namespace perceptron {
 namespace {
 
 using study::TrainAndTest;
-using Models = std::vector<const ModelInfo*>;
+using Models = std::vector<ModelSpec>;
 
-constexpr double kTestShare = 0.3;
+constexpr double kTestFraction = 0.3;
 constexpr int64_t kMaxRepeats = 100'000;
 
 struct Plan {
@@ -33,21 +36,39 @@ struct Outcome {
   std::optional<double> margin_share;
 };
 
+/// The chosen models, once each, or else the default ones.
+Models compared_models(const CompareOptions& options) {
+  Models models;
+  for (const ModelChoice& choice : options.models) {
+    const ModelChoice& first = *std::ranges::find(options.models, choice.name, &ModelSpec::name);
+    if (&first == &choice) {
+      models.push_back(choice);
+    } else if (!first.by_name || !choice.by_name) {
+      throw Error("two models are named '" + choice.name + "'. Give each its own name.");
+    }
+  }
+  for (const ModelSpec& spec : catalogue()) {
+    if (options.models.empty() && spec.compared_by_default) models.push_back(spec);
+  }
+  return study::configured(std::move(models), options.train);
+}
+
 /// As many as take a few seconds, by a count of work and not by the clock, so that it is the same
 /// on every machine.
-int64_t default_repeats(const Dataset& train, const Models& models, const TrainOptions& options) {
+int64_t default_repeats(const Dataset& train, const Models& models) {
   const auto rows = static_cast<double>(train.size());
   const bool dense = train.x.layout() == at::kStrided;
   const double row_length =
       dense ? static_cast<double>(train.x.size(1)) : 4 * static_cast<double>(train.x._nnz()) / rows;
-  const auto epochs = static_cast<double>(options.fit_options().epoch_limit(train.size()));
   // The wider the rows, the more often an exact solver goes through them.
   const double solving = std::max(static_cast<double>(FitOptions().epoch_limit(train.size())),
                                   std::min(100.0, static_cast<double>(train.x.size(1)) / 8));
   double passes = 2 * solving;  // Every repeat also looks for the maximum margin.
-  for (const ModelInfo* info : models) {
-    passes += (info->training == Training::kExact ? solving : epochs) * info->effort *
-              (options.tune && info->uses_C ? 30 : 1);
+  for (const ModelSpec& spec : models) {
+    const auto epochs =
+        static_cast<double>(study::fit_options(spec, train.y, 0).epoch_limit(train.size()));
+    passes += (spec.training == Training::kExact ? solving : epochs) * spec.effort *
+              (study::is_tuned(spec) ? 30 : 1);
   }
   const double work =
       passes * rows * (row_length + 40) * static_cast<double>(train.schema.outputs());
@@ -63,13 +84,14 @@ class Study {
       : plan_(std::move(plan)), options_(options), models_(compared_models(options)) {}
 
   Comparison run() {
+    const detail::DefaultModes modes;
     TrainAndTest first = plan_.draw(0);
     if (first.test.size() == 0) {
-      throw Error("there are too few rows to hold any out. Give test rows with --test.");
+      throw Error("there are too few rows to hold any out. Give separate `test` rows.");
     }
     const bool once = plan_.design == Design::kTestSet;
     const int64_t repeats =
-        options_.repeats.value_or(once ? 1 : default_repeats(first.train, models_, options_.train));
+        options_.repeats.value_or(once ? 1 : default_repeats(first.train, models_));
     if (repeats < 1 || repeats > kMaxRepeats) throw Error("repeats must be from 1 to 100,000.");
     result_.design = plan_.design;
     result_.options = options_.train;
@@ -78,7 +100,7 @@ class Study {
     result_.test_rows = first.test.size();
     result_.bootstrapped = once || repeats == 1;
     result_.options.progress = {};
-    for (const ModelInfo* info : models_) result_.models.push_back({.info = info});
+    for (const ModelSpec& spec : models_) result_.models.push_back({.spec = spec});
     outcomes_.assign(repeats, std::vector<Outcome>(models_.size()));
     commonest_.resize(repeats);
     times_right_.resize(models_.size());
@@ -89,6 +111,7 @@ class Study {
       run_repeat(repeat == 0 ? std::move(first) : plan_.draw(repeat), repeat);
     });
     summarize();
+    if (options_.replay) result_.replay = study::record_replay(result_);
     return std::move(result_);
   }
 
@@ -144,21 +167,21 @@ class Study {
     result_.commonest_accuracy = Estimate::student(commonest_).mean();
     for (size_t m = 0; m < models_.size(); ++m) {
       ModelStudy& model = result_.models[m];
-      std::vector<double> shares;
+      std::vector<double> fractions;
       for (const std::vector<Outcome>& repeat : outcomes_) {
-        const auto& [accuracy, share] = repeat[m];
+        const auto& [accuracy, fraction] = repeat[m];
         if (accuracy) model.test_accuracies.push_back(*accuracy);
-        if (share && *share > 0) shares.push_back(*share);
+        if (fraction && *fraction > 0) fractions.push_back(*fraction);
       }
       if (!model.test_accuracies.empty())
         model.test_accuracy = Estimate::student(model.test_accuracies, overlap);
-      model.separating_repeats = std::ssize(shares);
-      if (!shares.empty()) model.margin_share = Estimate::student(shares).mean();
+      model.separating_repeats = std::ssize(fractions);
+      if (!fractions.empty()) model.margin_share = Estimate::student(fractions).mean();
     }
 
     // The maximum margin may not exist, so any other model is a better reference.
-    const auto rank = [](const ModelInfo* info) {
-      return info == &plain_perceptron() ? 0 : info->is_max_margin ? 2 : 1;
+    const auto rank = [](const ModelSpec& spec) {
+      return spec.name == "perceptron" ? 0 : spec.is_max_margin ? 2 : 1;
     };
     result_.reference = std::ranges::min_element(models_, {}, rank) - models_.begin();
     const int64_t distinct_rows = plan_.design == Design::kSplits
@@ -199,8 +222,18 @@ class Study {
 };
 
 TrainAndTest split_rows(const Dataset& data, uint64_t seed, int64_t repeat) {
-  const Split split = stratified_split(data.y, kTestShare, seed, repeat);
+  const Split split = stratified_split(data.y, kTestFraction, seed, repeat);
   return {data.select(split.train), data.select(split.test)};
+}
+
+/// The first linearly separable draw of a sequence that `seed` sets.
+Dataset draw_separable(const Generator& generator, int64_t rows, uint64_t seed) {
+  Random seeds(seed);
+  for (int tries = 0; tries < 10'000; ++tries) {
+    Dataset data = generator(rows, seeds());
+    if (separability(data.x, data.y).answer == Separable::kYes) return data;
+  }
+  throw Error("none of 10,000 draws was linearly separable. Ask for fewer rows.");
 }
 
 Plan fresh_plan(const FreshSamples& samples, uint64_t seed) {
@@ -230,18 +263,6 @@ Comparison about_training_rows(Comparison comparison) {
 }
 
 }  // namespace
-
-std::vector<const ModelInfo*> compared_models(const CompareOptions& options) {
-  Models models;
-  for (const std::string& name : options.models) {
-    const ModelInfo* const info = &find_model(name);
-    if (std::ranges::find(models, info) == models.end()) models.push_back(info);
-  }
-  for (const ModelInfo& info : catalogue()) {
-    if (options.models.empty() && info.compared_by_default) models.push_back(&info);
-  }
-  return models;
-}
 
 Comparison compare(const Dataset& data, const CompareOptions& options) {
   const auto draw = [&](int64_t repeat) { return split_rows(data, options.train.seed, repeat); };

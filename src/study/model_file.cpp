@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <map>
 #include <nlohmann/json.hpp>
@@ -11,25 +12,17 @@
 
 namespace perceptron {
 
-NLOHMANN_JSON_SERIALIZE_ENUM(Format, {{Format::kTable, "table"},
-                                      {Format::kLibsvm, "libsvm"},
-                                      {Format::kIdx, "idx"}})
-NLOHMANN_JSON_SERIALIZE_ENUM(Scaling, {{Scaling::kStandard, "standard"},
-                                       {Scaling::kMaxAbs, "max-abs"},
-                                       {Scaling::kNone, "none"}})
-NLOHMANN_JSON_SERIALIZE_ENUM(Kernel, {{Kernel::kRbf, "rbf"},
-                                      {Kernel::kPolynomial, "polynomial"},
-                                      {Kernel::kLinear, "linear"}})
-
 namespace {
 
 using nlohmann::json;
-using study::Tensors;
+constexpr int kFormatVersion = 3;
 
-constexpr std::string_view kFormatVersion = "2";
-
-Tensors tensors_of(const Pipeline& pipeline) {
-  Tensors tensors = study::tensors_of(*pipeline.module());
+detail::State tensors_of(const Pipeline& pipeline) {
+  detail::State tensors = detail::state_of(detail::module_of(*pipeline.model));
+  for (const char* name : {"encoder.mean", "encoder.scale", "encoder.fill"}) {
+    TORCH_CHECK_VALUE(!tensors.contains(name), "A model file needs the name '", name,
+                      "' for itself. Rename the model's tensor.");
+  }
   tensors["encoder.mean"] = pipeline.encoder.mean;
   tensors["encoder.scale"] = pipeline.encoder.scale;
   if (pipeline.encoder.fill.defined()) tensors["encoder.fill"] = pipeline.encoder.fill;
@@ -62,53 +55,53 @@ json encoding_json(const Encoder& encoder) {
   const Schema& schema = encoder.schema;
   json columns = json::array();
   for (const Column& column : schema.columns) columns.push_back(column_json(column));
-  return {{"format", schema.format},
+  return {{"format", name_of(schema.format)},
           {"inputs", schema.inputs},
           {"columns", std::move(columns)},
           {"label", column_json(schema.label)},
           {"width", schema.width},
           {"first_index", schema.first_index},
           {"against_rest", schema.against_rest},
-          {"scaling", encoder.scaling}};
+          {"scaling", name_of(encoder.scaling)}};
 }
 
 Encoder encoder_from(const json& entry, const json& classes) {
-  Encoder encoder{.schema = {.format = entry.at("format"),
-                             .inputs = entry.at("inputs"),
-                             .classes = classes,
-                             .against_rest = entry.at("against_rest"),
-                             .label = column_from(entry.at("label")),
-                             .width = entry.at("width"),
-                             .first_index = entry.at("first_index")},
-                  .scaling = entry.at("scaling")};
+  Encoder encoder{
+      .schema = {.format = from_name<Format>(entry.at("format").get<std::string>()).value(),
+                 .inputs = entry.at("inputs"),
+                 .classes = classes,
+                 .against_rest = entry.at("against_rest"),
+                 .label = column_from(entry.at("label")),
+                 .width = entry.at("width"),
+                 .first_index = entry.at("first_index")},
+      .scaling = from_name<Scaling>(entry.at("scaling").get<std::string>()).value()};
   for (const json& column : entry.at("columns"))
     encoder.schema.columns.push_back(column_from(column));
   return encoder;
 }
 
-json options_json(const TrainOptions& options) {
-  return {{"C", options.C},
-          {"lr", or_null(options.lr)},
-          {"kernel", options.kernel},
-          {"gamma", or_null(options.gamma)},
-          {"degree", options.degree},
-          {"hidden", options.hidden},
-          {"rule", options.rule},
-          {"seed", options.seed},
-          {"tolerance", or_null(options.tolerance)}};
+/// Numbers and bools as such, and null for a value that the model chooses itself.
+json options_json(const Pipeline& pipeline) {
+  json options{{"seed", pipeline.seed}};
+  for (const auto& [name, text] : pipeline.spec.settings()) {
+    const json typed = json::parse(text, nullptr, /*allow_exceptions=*/false);
+    const bool plain = (typed.is_number() || typed.is_boolean()) && typed.dump() == text;
+    options[name] = text.empty() ? json() : plain ? typed : json(text);
+  }
+  return options;
 }
 
-TrainOptions options_from(const json& entry) {
-  TrainOptions options{.seed = entry.at("seed"),
-                       .C = entry.at("C"),
-                       .kernel = entry.at("kernel"),
-                       .degree = entry.at("degree"),
-                       .hidden = entry.at("hidden"),
-                       .rule = entry.at("rule")};
-  read_optional(entry.at("lr"), options.lr);
-  read_optional(entry.at("gamma"), options.gamma);
-  if (entry.contains("tolerance")) read_optional(entry.at("tolerance"), options.tolerance);
-  return options;
+/// Versions 1 and 2 list the options of every model, and `hidden` as an array that may be empty.
+void migrate_options(json& options) {
+  const auto hidden = options.at("hidden").get<std::vector<int64_t>>();
+  options["hidden"] = hidden.empty() ? "256" : fmt::to_string(fmt::join(hidden, "+"));
+}
+
+void choose_options(const json& options, ModelSpec& spec) {
+  for (const auto& [name, value] : options.items()) {
+    if (value.is_null() || !spec.takes(name)) continue;
+    spec.chosen[name] = value.is_string() ? value.get<std::string>() : value.dump();
+  }
 }
 
 /// Whether the schema is one that the readers can follow, and fits the file's tensors.
@@ -125,15 +118,15 @@ bool holds_together(const Schema& schema, const formats::RawTensor& mean) {
 
 void save_pipeline(const Pipeline& pipeline, const std::filesystem::path& path) {
   study::write_tensors(tensors_of(pipeline),
-                       {{"format_version", std::string(kFormatVersion)},
-                        {"model", std::string(pipeline.info->name)},
+                       {{"format_version", std::to_string(kFormatVersion)},
+                        {"model", pipeline.spec.family()},
                         {"classes", json(pipeline.classes()).dump()},
                         {"encoding", encoding_json(pipeline.encoder).dump()},
-                        {"options", options_json(pipeline.options).dump()}},
+                        {"options", options_json(pipeline).dump()}},
                        path);
 }
 
-Pipeline load_pipeline(const std::filesystem::path& path) {
+Pipeline load_pipeline(const std::filesystem::path& path, const std::vector<ModelSpec>& own) {
   constexpr std::string_view kAltered = "this model file is altered. Copy or train it again.";
   const formats::File file(path);
   formats::Safetensors contents = formats::decode_safetensors(file);
@@ -141,18 +134,26 @@ Pipeline load_pipeline(const std::filesystem::path& path) {
   if (!metadata.contains("format_version")) {
     file.fail("this safetensors file is not a model from `perceptron train`, or it is altered.");
   }
-  if (metadata["format_version"] != kFormatVersion && metadata["format_version"] != "1") {
+  const int version = parse<int>(metadata["format_version"]).value_or(0);
+  if (version < 1 || version > kFormatVersion) {
     file.fail(fmt::format(
         "it has format version {}, and this program reads up to version {}. Upgrade it.",
         formats::quoted(metadata["format_version"]), kFormatVersion));
   }
   Pipeline pipeline;
   try {
+    json options = json::parse(metadata["options"]);
+    if (version < 3) migrate_options(options);
     pipeline = {.encoder = encoder_from(json::parse(metadata["encoding"]),
                                         json::parse(metadata["classes"])),
-                .info = &find_model(metadata["model"]),
-                .options = options_from(json::parse(metadata["options"]))};
-  } catch (const json::exception&) {
+                .spec = find_model(metadata["model"], own),
+                .seed = options.at("seed")};
+    choose_options(options, pipeline.spec);
+  } catch (const Error&) {
+    file.fail(fmt::format(
+        "its model {} is not built in. Open it with `load_pipeline` and that model's spec.",
+        formats::quoted(metadata["model"])));
+  } catch (const std::exception&) {
     file.fail(kAltered);
   }
   Encoder& encoder = pipeline.encoder;
@@ -163,8 +164,8 @@ Pipeline load_pipeline(const std::filesystem::path& path) {
   encoder.mean = at::empty(mean.shape, dtype);
   encoder.scale = at::empty(mean.shape, dtype);
   if (encoder.schema.format == Format::kTable) encoder.fill = at::empty(mean.shape, dtype);
-  pipeline.model = study::make_model(*pipeline.info, encoder.features(), encoder.schema.outputs(),
-                                     dtype, pipeline.options);
+  pipeline.model = study::make_model(pipeline.spec, encoder.features(), encoder.schema.outputs(),
+                                     dtype, pipeline.seed);
   study::read_tensors_into(tensors_of(pipeline), contents, file);
   return pipeline;
 }

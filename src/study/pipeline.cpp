@@ -2,6 +2,7 @@
 
 #include <torch/nn/module.h>
 
+#include "core/modes.h"
 #include "study/training.h"
 
 namespace perceptron {
@@ -12,7 +13,7 @@ Dataset Pipeline::read(const std::filesystem::path& path, Labelled labelled,
 }
 
 at::Tensor Pipeline::scores(Dataset data) const {
-  return model->decision_function(encoder.transform(std::move(data)));
+  return model->checked_scores(encoder.transform(std::move(data)));
 }
 
 at::Tensor Pipeline::predict(Dataset data) const {
@@ -23,18 +24,17 @@ std::shared_ptr<torch::nn::Module> Pipeline::module() const {
   return std::dynamic_pointer_cast<torch::nn::Module>(model);
 }
 
-Trained train(Dataset data, std::string_view model, TrainOptions options) {
-  const ModelInfo& info = find_model(model);
+Trained train(Dataset data, const ModelChoice& model, const TrainOptions& options) {
+  const detail::DefaultModes modes;
+  const ModelSpec spec = study::configured({model}, options)[0];
   TORCH_CHECK_VALUE(data.y.defined(), "train: the dataset has no labels.");
   Encoder encoder = Encoder::fit(data, options.scaling);
   study::Examples rows{.y = data.y, .outputs = data.schema.outputs()};
   rows.x = encoder.transform(std::move(data));
 
-  ModelResult result = study::fit_model(info, rows, options);
-  study::measure_on_training_rows(result, rows, options);
-  options.C = result.C.value_or(options.C);
-  options.progress = {};
-  return {{std::move(encoder), &info, std::move(options), result.model}, result, rows.y.numel()};
+  ModelResult result = study::fit_model(spec, rows, options.seed, options.progress);
+  study::measure_on_training_rows(result, rows);
+  return {{std::move(encoder), result.spec, options.seed, result.model}, result, rows.y.numel()};
 }
 
 }  // namespace perceptron

@@ -2,44 +2,55 @@
 
 #include <ATen/ATen.h>
 
-#include "perceptron/metrics.h"
 #include "study/training.h"
 #include "support/parallel.h"
 
 namespace perceptron::study {
+namespace {
 
-Replay record_training(const Comparison& comparison, int64_t most_steps) {
-  const TrainOptions& options = comparison.options;
-  const at::Tensor x = comparison.first.train_x.to_dense();
-  const at::Tensor& y = comparison.first.train_y;
-  const at::Tensor weights =
-      options.balanced ? balanced_weights(y) : at::ones(y.sizes(), at::kDouble);
-  Replay replay{
-      .history =
-          make_model(plain_perceptron(), 2, 1, x.scalar_type(), options)
-              ->fit(x, y, options.fit_options().row_weights(weights).record_updates(most_steps))};
-  replay.rows = at::tensor(replay.history.update_rows);
-  // Each update adds y·(x, 1), times a rate that does not change where the line lies.
-  const at::Tensor steps =
-      at::constant_pad_nd(x.to(at::kDouble), {0, 1}, 1) * ((2 * y - 1) * weights).unsqueeze(1);
-  replay.lines = steps.index_select(0, replay.rows).cumsum(0);
-  return replay;
+constexpr int64_t kMostReplayedUpdates = 500;
+/// The row orders to train on: as many as take kOrdersWork steps in all, within these bounds.
+constexpr int64_t kFewestOrders = 3;
+constexpr int64_t kMostOrders = 40;
+constexpr int64_t kOrdersWork = 100'000'000;
+
+at::Tensor weights_of(const LinearClassifier& model) {
+  return at::cat({model.weight[0], model.bias}).to(at::kDouble);
 }
 
-at::Tensor final_lines(const Comparison& comparison) {
-  const Examples train{comparison.first.train_x, comparison.first.train_y};
-  const int64_t steps =
-      train.y.numel() * comparison.options.fit_options().epoch_limit(train.y.numel());
-  const at::Tensor lines =
-      at::empty({std::clamp<int64_t>(100'000'000 / steps, 3, 40), 3}, at::kDouble);
-  parallel_for(lines.size(0), [&](int64_t i) {
-    TrainOptions options = comparison.options;
-    options.seed += i;
-    options.shuffle = true;
-    const ModelResult result = fit_model(plain_perceptron(), train, options);
-    lines[i] = at::cat({result.linear()->weight[0], result.linear()->bias});
+}  // namespace
+
+std::optional<Replay> record_replay(const Comparison& comparison) {
+  const FirstSplit& first = comparison.first;
+  if (first.train_x.size(1) != 2 || first.encoder.schema.outputs() != 1) return {};
+  const Examples train{first.train_x.to_dense(), first.train_y};
+  const uint64_t seed = comparison.options.seed;
+  ModelSpec spec = comparison.models[comparison.reference].spec;
+  const auto make = [&] { return make_model(spec, 2, 1, train.x.scalar_type(), seed); };
+  if (spec.family() != "perceptron" || !std::dynamic_pointer_cast<PerceptronImpl>(make())) {
+    spec = configured({find_model("perceptron")}, comparison.options)[0];
+  }
+
+  const auto model = std::dynamic_pointer_cast<PerceptronImpl>(make());
+  const at::Tensor start = weights_of(*model);
+  const FitOptions fit = fit_options(spec, train.y, seed).record_updates(kMostReplayedUpdates);
+  Replay replay{.history = model->fit(train.x, train.y, fit)};
+  replay.rows = at::tensor(replay.history.update_rows);
+  at::Tensor rates = 2 * model->options.lr() * (2 * train.y - 1).to(at::kDouble);
+  if (fit.row_weights().defined()) rates *= fit.row_weights();
+  const at::Tensor steps =
+      at::constant_pad_nd(train.x.to(at::kDouble), {0, 1}, model->options.bias_share()) *
+      rates.unsqueeze(1);
+  replay.weights = start + steps.index_select(0, replay.rows).cumsum(0);
+
+  const int64_t work = train.y.numel() * fit.epoch_limit(train.y.numel());
+  std::vector<at::Tensor> ends(std::clamp(kOrdersWork / work, kFewestOrders, kMostOrders));
+  spec.chosen["shuffle"] = "true";
+  parallel_for(std::ssize(ends), [&](int64_t i) {
+    ends[i] = weights_of(*fit_model(spec, train, seed + i).linear());
   });
-  return lines;
+  replay.final_weights = at::stack(ends);
+  return replay;
 }
 
 }  // namespace perceptron::study

@@ -27,9 +27,9 @@ Estimate Estimate::student(std::span<const double> values, double overlap) {
 Estimate Estimate::paired(std::span<const double> differences, double overlap, int64_t rows) {
   Estimate estimate = student(differences, overlap);
   if (estimate.deviation_ > 1e-12) return estimate;
-  const double share = std::abs(estimate.mean_);
+  const double fraction = std::abs(estimate.mean_);
   const auto count = static_cast<double>(rows);
-  estimate.standard_error_ = std::sqrt((share * (1 - share) + 1 / count) / count);
+  estimate.standard_error_ = std::sqrt((fraction * (1 - fraction) + 1 / count) / count);
   return estimate;
 }
 

@@ -16,16 +16,24 @@ struct Examples {
 /// Refuses a layer too large to allocate.
 void check_weight_count(int64_t features, int64_t units);
 
-/// The catalogue's model, untrained, in the given dtype.
-std::shared_ptr<Classifier> make_model(const ModelInfo& info, int64_t features, int64_t outputs,
-                                       at::ScalarType dtype, const TrainOptions& options);
+/// The models, each with those of the study's settings that it takes and has not chosen itself.
+std::vector<ModelSpec> configured(std::vector<ModelSpec> specs, const TrainOptions& options);
 
-/// Tunes if asked, and fits. Sets the result's info, model, history, time and C.
-ModelResult fit_model(const ModelInfo& info, const Examples& train, TrainOptions options);
+/// Untrained, in the given dtype.
+std::shared_ptr<Classifier> make_model(const ModelSpec& spec, int64_t features, int64_t outputs,
+                                       at::ScalarType dtype, uint64_t seed);
+
+/// What the spec's settings ask of `fit` on rows with these class indices.
+FitOptions fit_options(const ModelSpec& spec, const at::Tensor& y, uint64_t seed);
+
+bool is_tuned(const ModelSpec& spec);
+
+/// Tunes if asked, and fits. Sets the result's spec, model, history, time and C.
+ModelResult fit_model(const ModelSpec& spec, const Examples& train, uint64_t seed,
+                      const Progress& progress = {});
 
 /// Sets the result's training accuracy, margin and objective.
-void measure_on_training_rows(ModelResult& result, const Examples& train,
-                              const TrainOptions& options);
+void measure_on_training_rows(ModelResult& result, const Examples& train);
 
 class Stopwatch {
  public:

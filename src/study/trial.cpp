@@ -8,10 +8,10 @@ namespace perceptron::study {
 namespace {
 
 /// The solution that every trial finds anyway, as that model's result.
-ModelResult as_result(const ModelInfo& info, const Solution& solution, const Examples& train) {
+ModelResult as_result(const ModelSpec& spec, const Solution& solution, const Examples& train) {
   ModelResult result{
-      .info = &info,
-      .model = make_model(info, train.x.size(1), train.outputs, train.x.scalar_type(), {}),
+      .spec = spec,
+      .model = make_model(spec, train.x.size(1), train.outputs, train.x.scalar_type(), 0),
       .history = {.stop = solution.converged ? Stop::kConverged : Stop::kWorkLimit}};
   result.linear()->weight.copy_(solution.weight);
   result.linear()->bias.copy_(solution.bias);
@@ -20,8 +20,8 @@ ModelResult as_result(const ModelInfo& info, const Solution& solution, const Exa
 
 }  // namespace
 
-Trial run_trial(TrainAndTest rows, std::span<const ModelInfo* const> models,
-                const TrainOptions& options, bool detailed) {
+Trial run_trial(TrainAndTest rows, std::span<const ModelSpec> models, const TrainOptions& options,
+                bool detailed) {
   Trial trial{.split = {.encoder = Encoder::fit(rows.train, options.scaling),
                         .train_y = rows.train.y,
                         .test_y = rows.test.y}};
@@ -36,21 +36,22 @@ Trial run_trial(TrainAndTest rows, std::span<const ModelInfo* const> models,
   split.best = max_margin(train.x, train.y, bounded_effort(train.x));
   const double best_seconds = watch.seconds();
   const bool separable = split.best.separable == Separable::kYes;
-  if (separable && detailed && !options.balanced) {
+  if (separable && detailed) {
     split.novikoff_bound =
         novikoff_bound(train.x, split.best.solution.weight, split.best.solution.bias);
   }
 
-  for (const ModelInfo* info : models) {
+  for (const ModelSpec& spec : models) {
     std::optional<ModelResult>& slot = trial.results.emplace_back();
     at::Tensor& right = trial.right.emplace_back();
-    if (info->is_max_margin && !separable) continue;
+    if (spec.is_max_margin && !separable) continue;
+    const bool solved = spec.is_max_margin && !spec.chosen.contains("tolerance");
     ModelResult& result =
-        slot.emplace(info->is_max_margin ? as_result(*info, split.best.solution, train)
-                                         : fit_model(*info, train, options));
-    if (info->is_max_margin) result.fit_seconds = best_seconds;
+        slot.emplace(solved ? as_result(spec, split.best.solution, train)
+                            : fit_model(spec, train, options.seed, options.progress));
+    if (solved) result.fit_seconds = best_seconds;
     if (detailed || (separable && result.linear() != nullptr))
-      measure_on_training_rows(result, train, options);
+      measure_on_training_rows(result, train);
     if (split.best.solution.converged && result.margin)
       result.margin_share = std::min(1.0, *result.margin / split.best.margin);
     const at::Tensor predicted = result.model->predict(split.test_x);

@@ -26,7 +26,7 @@ struct Trial {
 };
 
 /// Only a `detailed` trial measures the training accuracy and the objective.
-Trial run_trial(TrainAndTest rows, std::span<const ModelInfo* const> models,
-                const TrainOptions& options, bool detailed);
+Trial run_trial(TrainAndTest rows, std::span<const ModelSpec> models, const TrainOptions& options,
+                bool detailed);
 
 }  // namespace perceptron::study

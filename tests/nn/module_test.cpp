@@ -10,56 +10,11 @@
 
 #include <sstream>
 
-#include "tensors.h"
+#include "core/matrix.h"
+#include "every_model.h"
 
 namespace perceptron {
 namespace {
-
-struct Model {
-  std::shared_ptr<torch::nn::Module> module;
-
-  Classifier* operator->() const { return dynamic_cast<Classifier*>(module.get()); }
-
-  std::vector<double> state() const {
-    std::vector<at::Tensor> all;
-    for (const auto& list : {module->parameters(), module->buffers()}) {
-      for (const at::Tensor& tensor : list) all.push_back(tensor.flatten().to(at::kDouble));
-    }
-    return values(at::cat(all));
-  }
-};
-
-class EveryModel : public testing::TestWithParam<std::string> {
- protected:
-  static Model make(int64_t features = 4) {
-    const auto sgd = BaselineOptions(features).solver(Solver::kSGD);
-    const std::map<std::string, std::shared_ptr<torch::nn::Module>> all{
-        {"plain", Perceptron(features).ptr()},
-        {"averaged", Perceptron(PerceptronOptions(features).variant(Variant::kAveraged)).ptr()},
-        {"pocket", Perceptron(PerceptronOptions(features).variant(Variant::kPocket)).ptr()},
-        {"logistic", LogisticRegression(features).ptr()},
-        {"logistic_sgd", LogisticRegression(sgd).ptr()},
-        {"svm", LinearSVM(features).ptr()},
-        {"svm_sgd", LinearSVM(sgd).ptr()},
-        {"kernel", KernelPerceptron(features).ptr()},
-        {"multilayer",
-         MultilayerPerceptron(MultilayerPerceptronOptions(features).hidden({16, 8}).init_seed(0))
-             .ptr()}};
-    return {all.at(GetParam())};
-  }
-
-  void SetUp() override {
-    torch::manual_seed(0);
-    x = torch::randn({60, 4});
-    y = x.select(1, 0) + torch::randn({60}) > 0;
-    model = make();
-    model->fit(x, y, briefly);
-  }
-
-  const FitOptions briefly = FitOptions().max_epochs(3);
-  at::Tensor x, y;
-  Model model;
-};
 
 TEST_P(EveryModel, ACloneHasTheSameStateAndThenGoesItsOwnWay) {
   const Model copy{model.module->clone()};
@@ -126,9 +81,10 @@ TEST_P(EveryModel, NamesBadInputAndKeepsItsWeights) {
   EXPECT_ERROR(model->fit(x, at::full({60}, NAN)), "label 0 is nan");
   EXPECT_ERROR(model->fit(x, at::arange(60).remainder(3) - 1), "both -1 and 0");
   EXPECT_ERROR(model->fit(x.slice(0, 0, 0), y.slice(0, 0, 0)), "no rows");
-  EXPECT_ERROR(model->fit(csr_matrix(torch::tensor({0, 1}), torch::tensor({4}), torch::ones(1), 4),
-                          y.slice(0, 0, 1)),
-               "stay below 4");
+  EXPECT_ERROR(
+      model->fit(detail::csr_matrix(torch::tensor({0, 1}), torch::tensor({4}), torch::ones(1), 4),
+                 y.slice(0, 0, 1)),
+      "stay below 4");
   EXPECT_EQ(model.state(), before);
 }
 
@@ -143,8 +99,20 @@ TEST_P(EveryModel, TrainingBuildsNoAutogradGraph) {
   }
 }
 
-TEST_P(EveryModel, PrintsItsName) {
-  EXPECT_THAT(c10::str(*model.module), testing::StartsWith("perceptron::"));
+TEST_P(EveryModel, PrintsItsClassAndSettings) {
+  const std::string linear = "(in_features=4, out_features=1, ";
+  const std::map<std::string, std::string> expected{
+      {"plain", "Perceptron" + linear + "lr=0.5, variant=plain)"},
+      {"averaged", "Perceptron" + linear + "lr=0.5, variant=averaged)"},
+      {"pocket", "Perceptron" + linear + "lr=0.5, variant=pocket)"},
+      {"logistic", "LogisticRegression" + linear + "C=1, solver=exact)"},
+      {"logistic_sgd", "LogisticRegression" + linear + "C=1, solver=sgd)"},
+      {"svm", "LinearSVM" + linear + "C=1, solver=exact)"},
+      {"svm_sgd", "LinearSVM" + linear + "C=1, solver=sgd)"},
+      {"kernel", "KernelPerceptron" + linear + "kernel=rbf, support_rows=0)"},
+      {"multilayer", "MultilayerPerceptron(lr="}};
+  EXPECT_THAT(c10::str(*make().module),
+              testing::StartsWith("perceptron::" + expected.at(GetParam())));
 }
 
 TEST_P(EveryModel, TrainsAndStaysOnAGpu) {
@@ -206,7 +174,8 @@ TEST(Sign, IsPlusOneAtZeroAndPassesGradientsOnlyWhenAskedAndOnlyNearZero) {
   EXPECT_THAT(values(signs), are({-1, -1, 1, 1}));
   signs.sum().backward();
   EXPECT_THAT(values(x.grad()), are({0, 1, 1, 0}));
-  EXPECT_ERROR(Sign()(torch::tensor({NAN})), "NaN");
+  EXPECT_THAT(values(Sign()(torch::tensor({-0.0F, -1e-42F, INFINITY}))), are({1, -1, 1}));
+  EXPECT_TRUE(Sign()(torch::tensor({NAN})).isnan().item<bool>());
 }
 
 TEST(Perceptron, AsAHeadItNeitherTouchesTheBodysGraphNorIsMovedByItsOptimizer) {

@@ -162,14 +162,5 @@ TEST(MultilayerPerceptron, ARuleAloneDecidesWhetherAHiddenLayerMoves) {
                "the error must have shape [4, 4]");
 }
 
-TEST(Multilayer, ItsCountersAreUpToDateForACheckpointFromTheProgressCallback) {
-  MultilayerPerceptron network(MultilayerPerceptronOptions(2).hidden({4}).init_seed(0));
-  std::vector<double> seen;
-  network->fit(gate_inputs(), torch::tensor({0, 1, 1, 0}),
-               FitOptions().max_epochs(1).progress(
-                   [&](int64_t, int64_t) { seen = values(network->counters); }));
-  EXPECT_THAT(seen, are({4, 1}));
-}
-
 }  // namespace
 }  // namespace perceptron

@@ -3,6 +3,9 @@
 
 #include "tensors.h"
 
+#define PERCEPTRON_TESTING
+#include "../../examples/from_scratch.cpp"
+
 namespace perceptron {
 namespace {
 
@@ -37,7 +40,7 @@ TEST(Perceptron, LearnsAndOrAndNandFromEverySeedButNeverXor) {
   EXPECT_EQ(history.epochs(), 1000);
 }
 
-TEST(Perceptron, UpdateTakesTheMeanOfTheErrorsAndCountsARowOnTheLine) {
+TEST(Perceptron, UpdateTakesTheMeanOfTheErrorsAndCountsARowOnTheBoundary) {
   Perceptron layer(PerceptronOptions(2).lr(0.25));
   const auto x = torch::tensor({{1.0, 2.0}, {3.0, -4.0}});
   EXPECT_THAT(values(layer(x)), are({1, 1}));  // sign(0) = +1
@@ -115,6 +118,44 @@ TEST(Perceptron, ThePocketHoldsTheBestEndOfAnEpoch) {
   Perceptron pocket(PerceptronOptions(3).variant(Variant::kPocket));
   pocket->fit(x, y, FitOptions().max_epochs(30));
   EXPECT_EQ(pocket->predict(x).ne(y).sum().item<int64_t>(), fewest);
+}
+
+TEST(Perceptron, AStepLeavesAFilledPocketAlone) {
+  Perceptron pocket(PerceptronOptions(2).variant(Variant::kPocket));
+  pocket->fit(gate_inputs(), torch::tensor({0, 0, 0, 1}), in_order());
+  EXPECT_EQ(pocket->update(torch::tensor({9.0, 9.0}), torch::tensor(-1)), 1);
+  EXPECT_THAT(values(pocket->weight), are({3, 2}));
+  EXPECT_THAT(values(pocket->running_weight), are({-6, -7}));
+}
+
+TEST(Perceptron, ThePocketCountsErrorsByTheRowsWeights) {
+  torch::manual_seed(0);
+  const at::Tensor x = torch::randn({80, 2});
+  const at::Tensor y = torch::arange(80) < 8;
+  const at::Tensor weights = 1 + 8 * y;
+  const auto weighted_errors = [&](const Classifier& model) {
+    return (model.predict(x).ne(y) * weights).sum().item<int64_t>();
+  };
+  int64_t least = INT64_MAX;
+  const auto options = FitOptions().max_epochs(50).row_weights(weights);
+  Perceptron(2)->fit(x, y, FitOptions(options).callbacks({[&](const Epoch& epoch) {
+    least = std::min(least, weighted_errors(epoch.model));
+  }}));
+  Perceptron pocket(PerceptronOptions(2).variant(Variant::kPocket));
+  pocket->fit(x, y, options);
+  EXPECT_EQ(weighted_errors(*pocket), least);
+}
+
+TEST(Perceptron, LearnsTheSameWeightsAsTheExampleFromScratch) {
+  torch::manual_seed(0);
+  const at::Tensor x = torch::randint(-5, 6, {40, 7}).to(at::kFloat);
+  const at::Tensor y = 2 * torch::randint(0, 2, {40}).to(at::kFloat) - 1;
+  Perceptron layer(7);
+  ::Perceptron scratch(7);
+  const History history = layer->fit(x, y, in_order().max_epochs(5));
+  for (const int64_t mistakes : history.mistakes) EXPECT_EQ(scratch.epoch(x, y), mistakes);
+  EXPECT_TRUE(scratch.w.equal(layer->weight[0]) && scratch.b.equal(layer->bias[0]));
+  EXPECT_TRUE(scratch.forward(x).equal(layer(x).flatten()));
 }
 
 TEST(Perceptron, ManyClassesAreOneAgainstTheRestAtAnyThreadCount) {

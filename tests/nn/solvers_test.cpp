@@ -94,6 +94,34 @@ TEST(Logistic, AStepOfDescentFollowsTheSlopeOfTheLoss) {
   }
 }
 
+// The penalty divides w by 1 + ½ · ¼, which leaves 2. Only the second row is inside the margin.
+TEST(Svm, AnUpdateMatchesAHandCalculation) {
+  LinearSVM model(LinearSVMOptions(1).solver(Solver::kSGD).lr(0.5));
+  model->weight.fill_(2.25);
+  EXPECT_EQ(model->update(torch::tensor({{4.0}, {4.0}}), torch::tensor({1, -1}), /*total_rows=*/4),
+            1);
+  EXPECT_THAT(values(model->weight), are({2 - 0.5 * 4 / 2}));
+  EXPECT_THAT(values(model->bias), are({-0.5 / 2}));
+}
+
+TEST(Baselines, SgdNearsTheCertifiedOptimumByFitAndByUpdate) {
+  for (int seed = 0; seed < 3; ++seed) {
+    torch::manual_seed(seed);
+    const at::Tensor x = torch::randn({500, 8});
+    const at::Tensor y = x.sum(1) + 2 * torch::randn({500}) > 1;
+    const auto check = [&](auto model, const Solution& best) {
+      model->fit(x, y);
+      EXPECT_NEAR(model->objective(x, y) / best.objective, 1, 0.002);
+      model->reset_parameters();
+      for (int step = 0; step < 300; ++step) model->update(x, y, /*total_rows=*/500);
+      EXPECT_NEAR(model->objective(x, y) / best.objective, 1, 0.01);
+    };
+    const auto sgd = BaselineOptions(8).solver(Solver::kSGD);
+    check(LinearSVM(sgd), solve_svm(x, y));
+    check(LogisticRegression(sgd), solve_logistic(x, y));
+  }
+}
+
 TEST(Solvers, ARowOfWeightTwoCountsAsTwoRows) {
   torch::manual_seed(0);
   const at::Tensor x = torch::randn({40, 3});

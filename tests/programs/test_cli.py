@@ -2,12 +2,14 @@ import gzip
 import json
 import os
 import random
+import re
 import resource
+import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import FRUIT, as_json, perceptron
+from conftest import BIN, FRUIT, as_json, perceptron, run
 from safetensors import safe_open
 
 LABELS = "".join(line.split(",")[-1] for line in FRUIT.read_text().splitlines(True)[1:])
@@ -43,7 +45,7 @@ def test_a_model_goes_from_train_through_predict_to_evaluate():
     assert chances.argmax(axis=1).tolist() == [0] * 4 + [1] * 4 + [2] * 4
 
 
-def test_a_loose_tolerance_stops_sooner_but_within_that_share_of_the_optimum():
+def test_a_loose_tolerance_stops_sooner_but_within_that_fraction_of_the_optimum():
     train = ("train", FRUIT, "--model", "svm", "-o", "model")
     best = as_json(*train)["model"]["objective"]
     assert best < as_json(*train, "--tolerance", 0.3)["model"]["objective"] <= best / (1 - 0.3)
@@ -55,6 +57,67 @@ def test_an_option_that_no_chosen_model_takes_is_named():
     assert "-C does" not in done.stderr
     done = perceptron("compare", "--repeats", 2, "--gamma", 1, "--epochs", 5, "--seed", 1)
     assert done.stderr.count("does nothing") == done.stderr.count("--gamma does nothing") == 1
+
+
+def test_a_model_takes_settings_of_its_own():
+    models = as_json("compare", FRUIT, "--models", "svm:C=0.1,svm:C=10,svm", "-C", 2)["models"]
+    assert [(m["name"], m["C"]) for m in models] == [
+        ("svm:C=0.1", 0.1),
+        ("svm:C=10", 10),
+        ("svm", 2),
+    ]
+
+
+def test_numbers_are_decimal_and_a_comma_is_refused():
+    trained = as_json("train", FRUIT, "--model", "svm-sgd", "--epochs", "010", "-o", "model")
+    assert trained["model"]["epochs"] == 10
+    assert as_json("compare", "--repeats", "010")["repeats"] == 10
+    for flag in ("-C", "--lr", "--seed", "--threads", "--repeats", "--degree"):
+        assert "without a comma" in perceptron("compare", flag, "1,5", status=2).stderr
+    assert "with a point" in perceptron("compare", "--models", "svm:C=1,5", status=2).stderr
+
+
+def test_the_librarys_advice_is_spelled_as_flags():
+    Path("data").write_text("1,2,3\n4,5,6\n")
+    assert (
+        "--label 'x' is not"
+        in perceptron("train", "data", "--label", "x", "-o", "m", status=1).stderr
+    )
+    Path("data").write_text("x,1\n2,0\n3,1\n4,0\n")
+    assert (
+        "pass --no-header; if not, pass --header."
+        in perceptron("train", "data", "-o", "m", status=1).stderr
+    )
+
+
+def test_standard_output_is_appended_to_and_holds_nothing_else():
+    perceptron("train", FRUIT, "--model", "svm", "-o", "model")
+    for name in ("-", "/dev/stdout", "/dev/fd/1"):
+        Path("log").write_text("earlier\n")
+        with open("log", "a") as log:
+            for job in (["predict", "model", FRUIT], ["train", FRUIT, "--model", "svm"]):
+                subprocess.run([BIN / "perceptron", *job, "-o", name], stdout=log, check=True)
+        expected = f"earlier\n{LABELS}".encode() + Path("model").read_bytes()
+        assert Path("log").read_bytes() == expected
+    assert sorted(os.listdir()) == ["log", "model"]
+
+
+def test_an_output_that_cannot_be_written_is_refused_before_the_data_is_read():
+    Path("locked").write_text("old")
+    Path("locked").chmod(0o444)
+    for output, cause in [
+        ("locked", "read-only"),
+        ("/proc/model", "cannot write"),
+        (".", "folder"),
+    ]:
+        assert cause in perceptron("train", "absent.csv", "-o", output, status=1).stderr
+    assert Path("locked").read_text() == "old"
+
+
+def test_no_binary_looks_for_libraries_in_the_working_directory():
+    for file in [*BIN.iterdir(), *BIN.parent.glob("lib*/libperceptron*")]:
+        for path in re.findall(r"R(?:UN)?PATH.*\[(.*)\]", run("readelf", "-d", file).stdout):
+            assert all(entry.startswith(("/", "$ORIGIN")) for entry in path.split(":")), file
 
 
 def test_gzip_and_standard_input_give_the_same_model():
@@ -135,6 +198,9 @@ def test_an_output_that_is_an_input_is_refused():
         "compare -C nan",
         "compare --epochs 0",
         "compare --test x",
+        "compare --seed -1",
+        "compare --plot a.svg --report ./a.svg",
+        "compare --json --report -",
         "predict a b --scores --probabilities",
     ],
 )

@@ -48,8 +48,21 @@ def test_xor_needs_a_kernel_or_two_layers():
     assert line < 80 and kernel > 97 and layers > 97
 
 
-def test_the_custom_rule_and_the_autograd_head_learn_curves():
-    assert percentages(example("custom_rule"))[-1] > 95
+def test_from_scratch_ends_on_scikit_learns_weights():
+    assert example("from_scratch").endswith("mistakes 0   w = (3, 2)   b = -4\nf(1, 1) = 1\n")
+
+
+def test_the_custom_rule_is_compared_reported_and_reloaded():
+    text = example("custom_rule")
+    gain, low, high = map(
+        float, re.findall(r"[+-]\d+\.\d+", re.findall("built-in rule: .*", text)[0])
+    )
+    assert low < gain < high
+    assert percentages(text)[-1] > 95
+    assert "my-rule" in Path("custom_rule.html").read_text()
+
+
+def test_the_autograd_head_learns_a_nonlinear_boundary():
     assert percentages(example("autograd_head"))[-1] > 95
 
 

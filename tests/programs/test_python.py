@@ -46,7 +46,11 @@ def test_bad_input_raises_and_leaves_the_weights():
         model.fit(GATE / GATE, AND)
     assert not model.weight.any()
     with pytest.raises(ValueError, match="NaN"):
-        Sign()(GATE / GATE)
+        model.predict(GATE / GATE)
+    assert model(GATE / GATE).isnan().flatten().tolist() == [True, True, True, False]
+    for call in (model, model.predict, lambda x: model.fit(x, AND)):
+        with pytest.raises(RuntimeError, match="would round"):
+            call(GATE.long() + 1_700_000_001)
 
 
 @pytest.mark.parametrize(
@@ -84,17 +88,19 @@ def test_the_operators_pass_opcheck():
     def state():
         return list(Perceptron(2).state_dict().values())
 
+    rule, baseline = ("plain", 0.5, 0.0, 1.0), (True, "sgd", 1.0, 1e-6, None)
+
     ops = torch.ops.perceptron
     options = (5, 0, True, None)
     tracked = GATE.clone().requires_grad_()
     for operator, arguments in [
-        (ops.fit_perceptron, (state(), GATE, AND, "plain", 0.5, 0.0, *options)),
-        (ops.fit_logistic, (state(), GATE, AND, False, 1.0, 1e-6, None, *options)),
-        (ops.fit_svm, (state(), GATE, AND, True, 1.0, 1e-6, None, *options)),
-        (ops.update, (state(), GATE, AND, "plain", 0.5, 0.0)),
-        (ops.apply_error, (state(), GATE, AND.float(), "plain", 0.5)),
+        (ops.fit_perceptron, (state(), GATE, AND, *rule, *options)),
+        (ops.fit_baseline, (state(), GATE, AND, *baseline, *options)),
+        (ops.update_perceptron, (state(), GATE, AND, *rule)),
+        (ops.update_baseline, (state(), GATE, AND, *baseline, None)),
+        (ops.apply_error, (state(), GATE, AND.float(), *rule)),
+        (ops.predict, (GATE, torch.ones(3, 2), torch.ones(3))),
         (ops.scores, (tracked, torch.ones(3, 2), torch.ones(3))),
-        (ops.sign, (tracked, True)),
     ]:
         torch.library.opcheck(operator.default, arguments)
 

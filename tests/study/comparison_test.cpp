@@ -166,7 +166,7 @@ TEST(Train, BalancedClassesWeighTheSame) {
   }
 }
 
-TEST(Curved, ModelsPassNinetySevenPercentOnMoonsAndCircles) {
+TEST(Nonlinear, ModelsPassNinetySevenPercentOnMoonsAndCircles) {
   for (const char* model : {"kernel", "multilayer"}) {
     for (const auto make : {make_moons, make_circles}) {
       const Dataset test = make(2000, 1, 0.08);
@@ -185,7 +185,7 @@ TEST(Figure, ComesInThreeFormatsAndKeepsAClassNameAsText) {
   EXPECT_THAT(render(figure, ImageFormat::kSvg), testing::HasSubstr("class &#60;b&#62;&#38;&#34;"));
 }
 
-TEST(Figure, ACurvedBoundaryLiesWhereTheScoreIsZero) {
+TEST(Figure, ANonlinearBoundaryLiesWhereTheScoreIsZero) {
   const Dataset data = make_circles(200, 0);
   const auto model = in_double(KernelPerceptron(2));
   model.ptr()->fit(data.x, data.y);

@@ -122,7 +122,7 @@ TEST(Table, SaysWhatIsWrongAndWhere) {
   EXPECT_ERROR(read_text("PK\3\4..."), "workbook");
   EXPECT_ERROR(read_text(" \n"), "empty");
   EXPECT_ERROR(read_text("a,b\n1,x\n2,x\n"), "only one class");
-  EXPECT_ERROR(read_text(rows_of("class,price", "{1},{0}.5")), "--label");
+  EXPECT_ERROR(read_text(rows_of("class,price", "{1},{0}.5")), "`label`");
   EXPECT_ERROR(read_text(good, {.label = "d"}), "The columns are 'a', 'b', 'c'");
 }
 
@@ -212,7 +212,7 @@ TEST(Idx, ReadsImagesAndChecksTheirSizes) {
   const Dataset data = read_text(images, {.labels_file = labels.path()});
   EXPECT_THAT(values(data.x), are({1, 2, 3, 255}));
   EXPECT_THAT(values(data.y), are({1, 0}));
-  EXPECT_ERROR(read_text(images), "--labels-file");
+  EXPECT_ERROR(read_text(images), "`labels_file`");
   EXPECT_ERROR(read_text(images.substr(0, 19)), "promises 4 values, but 3 follow");
 }
 

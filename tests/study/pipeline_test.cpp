@@ -12,13 +12,12 @@ const std::filesystem::path& fixtures() {
 
 TEST(ModelFile, BringsBackEveryModelsScoresExactly) {
   const Dataset data = read_dataset(fixtures() / "fruit.csv");
-  for (const ModelInfo& info : catalogue()) {
+  for (const ModelSpec& spec : catalogue()) {
     const Pipeline pipeline =
-        train(data, info.name, {.kernel = Kernel::kPolynomial, .degree = 2, .hidden = {8, 4}})
-            .pipeline;
+        train(data, spec, {.kernel = Kernel::kPolynomial, .degree = 2, .hidden = {8, 4}}).pipeline;
     const ScratchFile file;
     save_pipeline(pipeline, file.path());
-    EXPECT_TRUE(load_pipeline(file.path()).scores(data).equal(pipeline.scores(data))) << info.name;
+    EXPECT_TRUE(load_pipeline(file.path()).scores(data).equal(pipeline.scores(data))) << spec.name;
   }
 }
 
@@ -42,7 +41,9 @@ TEST(ModelFile, OfVersionTwoStillOpens) {
   const Pipeline kernel = load_pipeline(fixtures() / "v2/sparse-kernel.safetensors");
   EXPECT_THAT(values(kernel.scores(kernel.read(ScratchFile("1 1:1\n0 100:1\n").path()))),
               are({1 - std::exp(-1) / 2, std::exp(-1) - 0.5}, 1e-12));
-  EXPECT_EQ(load_pipeline(fixtures() / "v2/svm.safetensors").options.tolerance, 0.001);
+  EXPECT_EQ(
+      load_pipeline(fixtures() / "v2/svm.safetensors").spec.settings().get<double>("tolerance"),
+      0.001);
 }
 
 TEST(ModelFile, WithAnyByteChangedOrCutIsRefused) {
@@ -54,6 +55,15 @@ TEST(ModelFile, WithAnyByteChangedOrCutIsRefused) {
     ASSERT_THROW(load_pipeline(ScratchFile(changed).path()), Error) << i;
     ASSERT_THROW(load_pipeline(ScratchFile(bytes.substr(0, i)).path()), Error) << i;
   }
+}
+
+TEST(ModelFile, IsNotWrittenWithAHeaderThatNothingCouldOpen) {
+  Pipeline pipeline = train(builtin_sample(), "svm").pipeline;
+  pipeline.encoder.schema.classes[0].assign(15'000'000,
+                                            '\x01');  // Escaped twice, each takes 7 bytes.
+  const ScratchFile file("old");
+  EXPECT_ERROR(save_pipeline(pipeline, file.path()), "a model file holds 100 MB");
+  EXPECT_EQ(std::filesystem::file_size(file.path()), 3);
 }
 
 TEST(Weights, OfAKernelModelInsideAParentComeBack) {

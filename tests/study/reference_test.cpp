@@ -118,7 +118,7 @@ TEST(Sonar, ConvergesWithMoreEpochsAndSaysSoWithTooFew) {
   const Dataset data = read_dataset(public_file("tables/sonar.csv"));
   for (const char* model : {"perceptron", "averaged"}) {
     EXPECT_THAT(verdict(compare(data, data, {.models = {"svm", model}})),
-                testing::HasSubstr("raise --epochs"));
+                testing::HasSubstr("with more epochs it will converge"));
   }
   EXPECT_TRUE(train(data, "perceptron", {.epochs = 100'000}).result.history.converged());
 }

@@ -1,0 +1,40 @@
+#include "core/checks.h"
+
+#include <cmath>
+
+#include "core/rows_view.h"
+
+namespace perceptron::detail {
+
+void fail_not_finite(const at::Tensor& x, std::string_view who) {
+  const bool sparse = is_sparse(x);
+  const at::Tensor entries = sparse ? x.to_sparse().coalesce() : x.reshape({-1, x.size(-1)});
+  const at::Tensor values = sparse ? entries.values() : entries.flatten();
+  const at::Tensor bad = values.isfinite().logical_not();
+  TORCH_CHECK_VALUE(bad.any().item<bool>(), who, ": the input is finite, but the result is NaN ",
+                    "or infinite. Scale the features, or lower the learning rate.");
+  const auto at = bad.to(at::kByte).argmax().item<int64_t>();
+  const int64_t row = sparse ? entries.indices()[0][at].item<int64_t>() : at / x.size(-1);
+  const int64_t column = sparse ? entries.indices()[1][at].item<int64_t>() : at % x.size(-1);
+  C10_THROW_ERROR(ValueError,
+                  c10::str(who, ": the input must be finite, but row ", row, ", feature ", column,
+                           " is ", std::isnan(values[at].item<double>()) ? "NaN." : "infinite."));
+}
+
+void check_finite(const at::Tensor& result, const at::Tensor& x, std::string_view who) {
+  if (is_sparse(result)) {
+    const RowsView with_checked_indices(result, who);
+    check_finite(result.values(), x, who);
+    return;
+  }
+  // A finite sum settles it in one quick pass. Only one that overflows needs the closer look.
+  if (std::isfinite(result.detach().sum().item<double>())) return;
+  if (!result.isfinite().all().item<bool>()) fail_not_finite(x, who);
+}
+
+void check_positive(double value, std::string_view name, std::string_view who) {
+  TORCH_CHECK_VALUE(value > 0 && std::isfinite(value), who, ": ", name,
+                    " must be positive and finite, but got ", value, ".");
+}
+
+}  // namespace perceptron::detail

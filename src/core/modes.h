@@ -1,0 +1,30 @@
+#pragma once
+
+#include <ATen/core/Tensor.h>
+#include <c10/core/GradMode.h>
+#include <c10/core/InferenceMode.h>
+
+// Guards that make a result independent of the modes that the caller has switched on.
+namespace perceptron::detail {
+
+struct NoAutocast {
+  c10::impl::ExcludeDispatchKeyGuard guard{c10::autocast_dispatch_keyset};
+};
+
+/// For code that changes a module's tensors, of which `own` is any one: no autograd, no autocast,
+/// and inference mode just if the module was made in it.
+struct TrainingMode {
+  explicit TrainingMode(const at::Tensor& own) : inference(own.is_inference()) {}
+
+  c10::InferenceMode inference;
+  c10::NoGradGuard no_grad;
+  NoAutocast no_autocast;
+};
+
+/// The modes that a new thread has, for a job that runs partly on other threads.
+struct DefaultModes {
+  c10::InferenceMode inference{false};
+  NoAutocast no_autocast;
+};
+
+}  // namespace perceptron::detail

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <map>
+
+#include "perceptron/classifier.h"
+#include "perceptron/layer.h"
+
+// A module's parameters and buffers as a whole.
+namespace perceptron::detail {
+
+/// Under the keys of a Python `state_dict`.
+using State = std::map<std::string, at::Tensor>;
+
+State state_of(const torch::nn::Module& module);
+
+/// Throws unless the model is a Module too.
+torch::nn::Module& module_of(Classifier& model);
+
+/// Gives `tensor` these values, of any shape. It keeps its dtype, its device and its identity.
+void assign(const at::Tensor& tensor, const at::Tensor& values);
+
+/// Runs `change`. If that throws, the module's tensors get their old values back.
+void all_or_nothing(torch::nn::Module& module, const std::function<void()>& change);
+
+/// Assigns a file's tensors to `state`, or throws and changes nothing. Each must have its shape,
+/// but one that is empty, or is named support_*, takes any number of rows.
+void load_state(const State& state, State saved);
+
+/// Brings the tensors that an earlier version saved up to date, for a module with this `state`.
+void migrate(State& saved, const State& state);
+
+}  // namespace perceptron::detail

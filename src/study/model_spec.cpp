@@ -1,0 +1,65 @@
+#include "perceptron/model_spec.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <ranges>
+
+#include "support/split.h"
+
+namespace perceptron {
+
+ModelSpec ModelSpec::with(std::string_view values) const {
+  ModelSpec spec = *this;
+  spec.name += fmt::format(":{}", values);
+  const std::vector<Option> known = table();
+  for (const std::string& assignment : split(values, ":")) {
+    const size_t equals = assignment.find('=');
+    std::string key = assignment.substr(0, equals);
+    std::ranges::replace(key, '-', '_');
+    const auto option = std::ranges::find(known, key, &Option::name);
+    if (option == known.end()) {
+      throw Error(fmt::format("{} has no option '{}'. Its options are {}.", family(), key,
+                              fmt::join(known | std::views::transform(&Option::name), ", ")));
+    }
+    try {
+      if (equals == std::string::npos) throw Error(fmt::format("needs a value: {}=...", key));
+      spec.chosen[key] = option->type.checked(assignment.substr(equals + 1));
+    } catch (const Error& error) {
+      throw Error(fmt::format("in {}, {} {}", spec.name, key, error.what()));
+    }
+  }
+  if (spec.chosen.contains("C") && spec.chosen.get_if_set<bool>("tune").value_or(false)) {
+    throw Error(fmt::format("{} both gives C and tunes it. Leave one out.", spec.name));
+  }
+  return spec;
+}
+
+std::vector<Option> ModelSpec::table() const {
+  std::vector<Option> all = options;
+  if (training != Training::kExact) {
+    all.push_back({"epochs", OptionType::whole_number(1), "",
+                   "The limit on passes; by default 1,000,000 / rows, from 10 to 1,000"});
+    all.push_back({"shuffle", OptionType::boolean(), "true", "Shuffle the rows in each epoch"});
+  }
+  if (std::ranges::count(options, "C", &Option::name) > 0) {
+    all.push_back({"tune", OptionType::boolean(), "false",
+                   "Choose C by cross-validation inside the training rows"});
+  }
+  all.push_back(
+      {"balanced", OptionType::boolean(), "false", "Weigh each class inversely to its size"});
+  return all;
+}
+
+bool ModelSpec::takes(std::string_view option) const {
+  return std::ranges::count(table(), option, &Option::name) > 0;
+}
+
+Settings ModelSpec::settings() const {
+  Settings all = chosen;
+  for (const Option& option : table()) all.try_emplace(option.name, option.default_value);
+  return all;
+}
+
+}  // namespace perceptron
