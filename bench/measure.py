@@ -22,7 +22,7 @@ class Run:
     quality: float = math.nan
 
     def is_behind(self, peer: "Run", *, loss: bool = False, slack: float = 0.0) -> bool:
-        """Quality is an accuracy, or else a loss, where less is better and `slack` is a fraction."""
+        """Quality is an accuracy, or else a loss, where less is better and `slack` is relative."""
         return (self.quality / peer.quality - 1 if loss else peer.quality - self.quality) > slack
 
     def __str__(self) -> str:
