@@ -14,8 +14,8 @@ from sklearn.datasets import dump_svmlight_file, load_svmlight_file
 HERE = Path(__file__).resolve().parent
 
 
-def ours(*arguments: object) -> Run:
-    return process(BIN / "perceptron", *arguments)
+def ours(*arguments: object, once: bool = False) -> Run:
+    return process(BIN / "perceptron", *arguments, once=once)
 
 
 def peer(*arguments: object) -> Run:

@@ -6,6 +6,7 @@ import tempfile
 import warnings
 
 import commands
+import networks
 import optima
 import passes
 import polars
@@ -29,6 +30,7 @@ SECTIONS = {
         commands.small,
         commands.nonlinear,
         commands.nonlinear_sparse,
+        networks.networks,
         commands.compare,
         commands.startup,
         commands.growth,

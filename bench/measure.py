@@ -79,10 +79,10 @@ sys.exit(status != 0)
 """
 
 
-def process(*command: object, times_itself: bool = False) -> Run:
+def process(*command: object, times_itself: bool = False, once: bool = False) -> Run:
     """The result is what it printed. One that times itself prints its seconds first."""
 
-    def once() -> Run:
+    def run() -> Run:
         words = [sys.executable, "-S", "-c", _LAUNCHER, *map(str, command)]
         done = subprocess.run(words, capture_output=True, text=True)
         if done.returncode != 0:
@@ -93,7 +93,7 @@ def process(*command: object, times_itself: bool = False) -> Run:
             seconds, _, printed = printed.partition("\n")
         return Run(float(seconds), float(megabytes), printed)
 
-    return once() if times_itself else best_of(once)
+    return run() if times_itself or once else best_of(run)
 
 
 @dataclass

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "perceptron/fit.h"
+#include "perceptron/sign_layer.h"
 
 namespace perceptron {
 
@@ -53,8 +54,8 @@ struct Assessment {
   double objective = 0;
 };
 
-/// A classifier whose scores are x·Wᵀ + b.
-class LinearClassifier : public Classifier {
+/// A classifier whose scores are x·Wᵀ + b, for a `weight` of [out_features, in_features].
+class LinearClassifier : public Classifier, public SignLayer {
  public:
   at::Tensor decision_function(const at::Tensor& x) const override;
 
@@ -65,8 +66,11 @@ class LinearClassifier : public Classifier {
     return assess(x, y).objective;
   }
 
-  at::Tensor weight;  // [out_features, in_features]
-  at::Tensor bias;    // [out_features]
+  at::Tensor row_scores(const at::Tensor& rows) const override { return decision_function(rows); }
+  Trace trace(const at::Tensor& rows) const override;
+  at::Tensor weight_step(const Trace& trace, const at::Tensor& error) const override;
+  at::Tensor input_error(const Trace& trace, const at::Tensor& error, const at::Tensor& through) const override;
+  void move_weight(const Trace& trace, const at::Tensor& error, double size) override;
 
  private:
   /// The objective's term for each y·score, and its term for the weights.

@@ -31,6 +31,12 @@ struct Difference {
   int64_t losses = 0;
 };
 
+/// A curve over many runs, by epoch: its mean, and the 10th and 90th percentiles. A run that
+/// stopped early keeps its last value.
+struct Band {
+  std::vector<double> mean, low, high;
+};
+
 struct ModelStudy {
   ModelSpec spec;
   std::optional<ModelResult> first;     // on the first split, if the model exists there
@@ -41,6 +47,9 @@ struct ModelStudy {
   std::optional<double> margin_share;
   int64_t separating_repeats = 0;
   std::optional<Difference> difference;
+  /// Its History's curves over the repeats, where its spec has them.
+  std::map<std::string, Band> curves;
+  int64_t collapsed_repeats = 0;  // see History::collapsed
 };
 
 /// The first split, encoded, as the models saw it. This is what the figures show.

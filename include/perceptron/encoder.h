@@ -25,6 +25,7 @@ struct Encoder {
   at::Tensor fill;   // [inputs], for tables: the mean, or the index of the commonest category
   at::Tensor mean;   // [inputs]; 0 for a text column
   at::Tensor scale;  // [inputs]; 1 for a text column
+  at::ScalarType dtype = at::kDouble;  // of the features; `fit` takes the rows' own
 };
 
 /// A file as a module's float input, and its class indices, in one call. It is encoded by all of

@@ -1,39 +1,15 @@
 #pragma once
 
-#include <functional>
+#include <memory>
 #include <vector>
 
 #include "perceptron/perceptron_layer.h"
+#include "perceptron/rules.h"
 
 namespace perceptron {
 
-/// All that a hidden layer of `width` units may be told about a batch of N rows.
-struct Feedback {
-  int64_t layer = 0;         // from 0, nearest the input
-  at::Tensor scores;         // [N, width]: its own, before the sign
-  at::Tensor next_error;     // [N, next width]: the error of the layer above
-  at::Tensor next_weight;    // [next width, width]: that layer's weights, before this step
-  at::Tensor output_error;   // [N, outputs]: y wherever y·score < 1, else 0
-  at::Tensor random_matrix;  // [outputs, width]: drawn once, and fixed
-};
-
-/// Gives a hidden layer its [N, width] error, which says which way each score should move. An
-/// undefined tensor leaves that layer as it is, and the layers below it too.
-using HiddenRule = std::function<at::Tensor(const Feedback&)>;
-
-namespace rules {
-
-/// Random hidden layers that never learn, as in Rosenblatt's machine.
-at::Tensor frozen(const Feedback& feedback);
-
-/// The error above, sent back through the weights, for the units with |score| < 1.
-at::Tensor backward(const Feedback& feedback);
-
-/// The output's error, sent through a fixed random matrix, for the same units: direct feedback
-/// alignment (Nøkland, 2016).
-at::Tensor direct(const Feedback& feedback);
-
-}  // namespace rules
+/// Each must be a torch::nn::Module too, such as `Perceptron(2, 8).ptr()`.
+using SignLayers = std::vector<std::shared_ptr<SignLayer>>;
 
 struct MultilayerPerceptronOptions {
   /* implicit */ MultilayerPerceptronOptions(int64_t in_features, int64_t out_features = 1)
@@ -41,23 +17,41 @@ struct MultilayerPerceptronOptions {
 
   TORCH_ARG(int64_t, in_features);
   TORCH_ARG(int64_t, out_features);
+  /// The channels of the ConvPerceptron layers, which come first.
+  TORCH_ARG(std::vector<int64_t>, convolutions);
+  /// For those, a row's {height, width} or {height, width, channels}.
+  TORCH_ARG(std::vector<int64_t>, image);
+  /// The widths of the dense hidden layers.
   TORCH_ARG(std::vector<int64_t>, hidden) = { 256 };
+  /// Layers of your own in place of all those, the output layer last. They are trained in place.
+  /// A hidden one whose weights are all zero gets a random start.
+  TORCH_ARG(SignLayers, layers);
+
   TORCH_ARG(HiddenRule, rule) = rules::backward;
-  /// The output layer's rate starts at lr / (mean ‖input‖² + 1), and decays linearly to zero.
-  TORCH_ARG(double, lr) = 15;
-  /// A hidden layer's is that times this; less in a deep network, or one narrower than 128.
-  TORCH_ARG(double, hidden_gain) = 60;
+  TORCH_ARG(OutputError, output_error) = output_errors::squared_hinge;
+  /// The root mean square of a tensor's first step. `fit` decays it linearly to zero.
+  TORCH_ARG(double, lr) = 0.01;
+  /// Multiplies the hidden layers' steps.
+  TORCH_ARG(double, hidden_gain) = 1;
+  /// The standard deviation of the noise on the hidden scores, which decays with the rate. By
+  /// default only narrow layers have any.
+  TORCH_ARG(std::optional<double>, noise);
+  /// At most this many rows, and at least 2, since scores are standardized over the batch.
   TORCH_ARG(int64_t, batch_size) = 100;
-  /// For the hidden layers' start. By default they are drawn from LibTorch's global generator.
+  /// For the start, the noise and Feedback::seed. Without it, the start is drawn from LibTorch's
+  /// global generator.
   TORCH_ARG(std::optional<uint64_t>, init_seed);
 };
 
-/// Perceptron layers, each fed the signs of the one before, trained without autograd. Every layer
-/// takes the same step, `apply_error`; the rule says only what a hidden layer's error is.
+/// Layers of perceptrons, each fed the signs of the one before, trained without autograd. The rule
+/// says what a hidden layer's error is, and every layer then moves along Σ error · input.
 ///
-/// The first `fit` scales the first layer's random weights to its rows, so that scores start near
-/// ±2. It stops after an epoch in which every y·score is at least 1. A second `fit` runs the
-/// schedule again from the weights it finds.
+/// In training, each hidden unit's score is standardized over the batch (Ioffe and Szegedy, 2015).
+/// A sign does not depend on its argument's scale, so that folds into the bias alone: after every
+/// step, each layer is plain sign(W·x + b).
+///
+/// `fit` stops after an epoch with no output error. A second `fit` runs the schedule again from the
+/// current weights. docs/multilayer.md lists the curves that it adds to its History.
 class MultilayerPerceptronImpl : public Layer<MultilayerPerceptronImpl>, public Classifier {
  public:
   explicit MultilayerPerceptronImpl(int64_t in_features, int64_t out_features = 1)
@@ -71,17 +65,24 @@ class MultilayerPerceptronImpl : public Layer<MultilayerPerceptronImpl>, public 
   at::Tensor decision_function(const at::Tensor& x) const override;
   History fit(const at::Tensor& x, const at::Tensor& y, const FitOptions& fit = {}) override;
 
+  /// One step of every layer on a batch of two rows or more, at `schedule` times the first rate and
+  /// noise. Returns the number of rows that it misclassified before the step.
+  int64_t step(const at::Tensor& x, const at::Tensor& y, double schedule = 1);
+
   MultilayerPerceptronOptions options;
 
-  std::vector<Perceptron> layers;           // the hidden ones, then the output
-  std::vector<at::Tensor> random_matrices;  // one for each hidden layer
-  at::Tensor counters;                      // int64 [2]: the rows seen, and the epochs run
+  SignLayers layers;  // the hidden ones, then the output
 
- private:
-  History run_epochs(const at::Tensor& rows, const at::Tensor& targets, const FitOptions& fit);
+  /// What training keeps for each hidden layer.
+  struct Hidden {
+    at::Tensor random_matrix;
+    at::Tensor rule_state;
+    at::Tensor mean, deviation;  // [units]: running averages for W·x; zero before the first step
+  };
+  std::vector<Hidden> hidden;
 
-  /// One step of every layer. Returns the output's error.
-  at::Tensor step(const at::Tensor& rows, const at::Tensor& targets);
+  at::Tensor counters;  // int64 [2]: the rows seen, and the epochs run
+  at::Tensor steps;     // int64 [1]
 };
 
 TORCH_MODULE(MultilayerPerceptron);

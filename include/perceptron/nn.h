@@ -2,8 +2,10 @@
 
 // The layers and solvers: all of the target perceptron::nn.
 
+#include "perceptron/backprop.h"
 #include "perceptron/baselines.h"
 #include "perceptron/callbacks.h"
+#include "perceptron/conv_perceptron.h"
 #include "perceptron/epochs.h"
 #include "perceptron/kernel_perceptron.h"
 #include "perceptron/multilayer.h"

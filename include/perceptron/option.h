@@ -44,6 +44,7 @@ struct OptionType {
   static OptionType boolean();
   static OptionType whole_number(int64_t least, int64_t most = INT64_MAX);
   static OptionType positive_number();
+  static OptionType non_negative_number();
   static OptionType number_where(std::string wanted, bool (*accepts)(double));
   /// Also takes the start of a name, if no other starts so.
   static OptionType one_of(std::vector<std::string> names);

@@ -16,20 +16,23 @@ at::Tensor as_input(const at::Tensor& x, const at::Tensor& weight, std::string_v
                     ".");
   TORCH_CHECK_VALUE(!is_sparse(x) || x.dim() == 2, who, ": sparse input must be a matrix, but got ",
                     x.sizes(), ".");
-  at::Tensor input = is_sparse(x) ? x.to_sparse_csr() : x;
+  return as_dtype_of(is_sparse(x) ? x.to_sparse_csr() : x, weight, who);
+}
+
+at::Tensor as_dtype_of(const at::Tensor& x, const at::Tensor& weight, std::string_view who) {
   const at::ScalarType dtype = x.scalar_type();
-  if (dtype == weight.scalar_type()) return input;
+  if (dtype == weight.scalar_type()) return x;
 
   const bool integers = at::isIntegralType(dtype, /*includeBool=*/true);
   TORCH_CHECK_TYPE(integers || at::isReducedFloatingType(dtype), who, ": the input is ", dtype,
                    " but the module is ", weight.scalar_type(), ". Convert one of them with to().");
   if (integers) {
-    const at::Tensor values = is_sparse(x) ? input.values() : x;
+    const at::Tensor values = is_sparse(x) ? x.values() : x;
     at::_assert_async(values.to(weight.scalar_type()).to(dtype).eq(values).all(),
                       c10::str(who, ": the input has integers that ", weight.scalar_type(),
                                " would round. Subtract an offset, or use a Double module."));
   }
-  return input.to(weight.scalar_type());
+  return x.to(weight.scalar_type());
 }
 
 at::Tensor as_rows(const at::Tensor& x, const at::Tensor& weight, std::string_view who) {

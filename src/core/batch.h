@@ -7,6 +7,9 @@
 // Callers' tensors, checked and shaped as the modules want them.
 namespace perceptron::detail {
 
+/// Casts `x` to the weights' dtype where that changes no value, and else throws.
+at::Tensor as_dtype_of(const at::Tensor& x, const at::Tensor& weight, std::string_view who);
+
 /// Checks `x` against weights of shape [..., features], and returns it in their dtype: dense in its
 /// own shape, or CSR. It reads no value on the host.
 at::Tensor as_input(const at::Tensor& x, const at::Tensor& weight, std::string_view who);

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/rows_view.h"
+#include "perceptron/error.h"
 
 namespace perceptron::detail {
 
@@ -30,6 +31,12 @@ void check_finite(const at::Tensor& result, const at::Tensor& x, std::string_vie
   // A finite sum settles it in one quick pass. Only one that overflows needs the closer look.
   if (std::isfinite(result.detach().sum().item<double>())) return;
   if (!result.isfinite().all().item<bool>()) fail_not_finite(x, who);
+}
+
+void check_weight_count(int64_t features, int64_t units) {
+  if (units <= 500'000'000 / std::max<int64_t>(1, features)) return;
+  throw Error(c10::str(features, " features times ", units, " classes or units is over the limit of ",
+                       "500,000,000 weights. Renumber the features, or hash them into fewer."));
 }
 
 void check_positive(double value, std::string_view name, std::string_view who) {

@@ -13,6 +13,9 @@ namespace perceptron::detail {
 /// Throws that way unless all of `result` is finite. A sparse one has its indices checked too.
 void check_finite(const at::Tensor& result, const at::Tensor& x, std::string_view who);
 
+/// Refuses a layer too large to allocate.
+void check_weight_count(int64_t features, int64_t units);
+
 void check_positive(double value, std::string_view name, std::string_view who);
 
 }  // namespace perceptron::detail

@@ -52,6 +52,12 @@ at::Tensor join_rows(const at::Tensor& a, const at::Tensor& b) {
                     a.size(1));
 }
 
+at::Tensor even_sample(int64_t rows, int64_t most) {
+  // Not every n-th row, which would pick one class of two that alternate.
+  if (rows <= most) return at::arange(rows);
+  return at::arange(most, at::kDouble).mul_(0.6180339887498949).frac_().mul_(rows).to(at::kLong);
+}
+
 at::Tensor sample_rows(const at::Tensor& rows, int64_t most) {
   const int64_t every = (1 + rows.size(0) / most) | 1;  // odd, in case two classes alternate
   return is_sparse(rows) ? select_rows(rows, at::arange(0, rows.size(0), every))

@@ -24,6 +24,9 @@ at::Tensor row_range(const at::Tensor& rows, int64_t first, int64_t last);
 /// The rows of `a`, then those of `b`, which has the same layout.
 at::Tensor join_rows(const at::Tensor& a, const at::Tensor& b);
 
+/// All of `rows` indices, or `most` of them from all over.
+at::Tensor even_sample(int64_t rows, int64_t most);
+
 /// About `most` of the rows, evenly spaced.
 at::Tensor sample_rows(const at::Tensor& rows, int64_t most);
 

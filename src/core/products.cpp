@@ -1,6 +1,7 @@
 #include "core/products.h"
 
 #include <ATen/ATen.h>
+#include <ATen/core/dispatch/Dispatcher.h>
 
 #include "core/batch.h"
 #include "core/modes.h"
@@ -56,6 +57,20 @@ void add_rows(const at::Tensor& weight, double step, const at::Tensor& errors,
     simd::add_sparse(view.as<scalar_t>(), steps.const_data_ptr<scalar_t>(), weight.size(0),
                      weight.data_ptr<scalar_t>());
   });
+}
+
+// LibTorch leaves `mm` to MKL, which does not use AVX-512 on AMD's processors. oneDNN does, but a call
+// costs more, so small products stay with `mm`.
+at::Tensor quick_product(const at::Tensor& a, const at::Tensor& b) {
+  constexpr int64_t kLeastWork = 1'000'000;
+  static const auto kLinear = c10::Dispatcher::singleton().findSchema({"mkldnn::_linear_pointwise", ""});
+  if (!kLinear || !at::globalContext().userEnabledMkldnn() || !a.is_cpu() || a.scalar_type() != at::kFloat || a.numel() * b.size(0) < kLeastWork) {
+    return a.mm(b.t());
+  }
+  const c10::List<std::optional<at::Scalar>> no_scalars;
+  std::vector<c10::IValue> stack{a, b, std::nullopt, "none", no_scalars, std::nullopt};
+  kLinear->callBoxed(stack);
+  return stack[0].toTensor();
 }
 
 at::Tensor row_products(const at::Tensor& a, const at::Tensor& b, std::string_view who) {

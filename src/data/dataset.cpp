@@ -63,11 +63,12 @@ formats::Labels read_idx_labels(const formats::File& images, int64_t rows, const
 
 Unlabelled read_idx_rows(const formats::File& file, const Request& request) {
   const formats::Idx idx = formats::read_idx(file);
-  if (idx.dimensions == 1) file.fail("this IDX file holds labels. Give the file of images.");
+  if (idx.row_shape.empty()) file.fail("this IDX file holds labels. Give the file of images.");
   Unlabelled rows;
   rows.data.schema = request.schema != nullptr
                          ? *request.schema
                          : Schema{.format = Format::kIdx, .inputs = idx.features};
+  if (idx.row_shape.size() > 1) rows.data.schema.image = idx.row_shape;
   if (rows.data.schema.inputs != idx.features) {
     file.fail(fmt::format("its images have {} pixels, but those in training had {}.", idx.features,
                           rows.data.schema.inputs));

@@ -118,7 +118,7 @@ at::Tensor expand_categories(const at::Tensor& x, const std::vector<Column>& col
 Encoder Encoder::fit(const Dataset& train, std::optional<Scaling> scaling) {
   const bool table = train.schema.format == Format::kTable;
   Encoder encoder{.schema = train.schema,
-                  .scaling = scaling.value_or(table ? Scaling::kStandard : Scaling::kMaxAbs)};
+                  .scaling = scaling.value_or(table ? Scaling::kStandard : Scaling::kMaxAbs), .dtype = train.x.scalar_type()};
   at::Tensor x = train.x;
   if (table) {
     encoder.fill = observed_means(x);
@@ -156,7 +156,7 @@ at::Tensor Encoder::transform(Dataset data) const {
   if (missing) at::where_out(x, x.isnan(), fill, x);
 
   if (scaling != Scaling::kNone) detail::scale_in_place(x, mean, scale, "Encoder");
-  return has_text ? expand_categories(x, schema.columns) : x;
+  return (has_text ? expand_categories(x, schema.columns) : x).to(dtype);
 }
 
 int64_t Encoder::features() const {

@@ -19,12 +19,12 @@ Idx read_idx(const File& file) {
   const size_t header = 4 + 4 * static_cast<size_t>(bytes[3]);
   if (bytes.size() < header) file.fail("the IDX header is cut short. Get the file again.");
 
-  double rows = 0;
+  std::vector<int64_t> sizes;
   double total = 1;  // Four sizes of 32 bits could overflow an integer.
   for (size_t at = 4; at < header; at += 4) {
     double size = 0;
     for (const char byte : bytes.substr(at, 4)) size = 256 * size + static_cast<uint8_t>(byte);
-    if (at == 4) rows = size;
+    sizes.push_back(static_cast<int64_t>(size));
     total *= size;
   }
   const std::string_view values = bytes.substr(header);
@@ -33,7 +33,7 @@ Idx read_idx(const File& file) {
                           total, values.size()));
   }
   if (values.empty()) file.fail("the file has no rows.");
-  return {static_cast<int64_t>(rows), static_cast<int64_t>(total / rows), bytes[3], values};
+  return {sizes[0], std::ssize(values) / sizes[0], {sizes.begin() + 1, sizes.end()}, values};
 }
 
 std::filesystem::path find_idx_labels(const std::filesystem::path& images) {

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <string_view>
+#include <vector>
 
 #include "formats/file.h"
 
@@ -12,7 +13,7 @@ namespace perceptron::formats {
 struct Idx {
   int64_t rows = 0;
   int64_t features = 0;  // the product of the other sizes; 1 for labels
-  int dimensions = 0;
+  std::vector<int64_t> row_shape;  // those sizes
   std::string_view values;
 };
 

@@ -15,6 +15,7 @@ void read_archive(torch::serialize::InputArchive& archive, const std::string& pr
 }
 
 bool fits(std::string_view name, const at::Tensor& tensor, at::IntArrayRef shape) {
+  if (name.substr(name.rfind('.') + 1).starts_with("rule_state")) return true;
   const bool grows =
       tensor.numel() == 0 || name.substr(name.rfind('.') + 1).starts_with("support_");
   const size_t free = grows && tensor.dim() > 0 ? 1 : 0;

@@ -71,7 +71,7 @@ Panel distances_panel(const FirstSplit& first, const ModelResult& result) {
   const bool binary = schema.outputs() == 1;
   const auto distances = [&](const at::Tensor& x, const at::Tensor& y) {
     const at::Tensor shown = even_sample(x.size(0), 20'000);
-    at::Tensor scores = result.model->checked_scores(detail::select_rows(x, shown)).to(at::kDouble);
+    at::Tensor scores = scores_at(*result.model, detail::select_rows(x, shown));
     if (result.linear() != nullptr) scores /= result.linear()->weight.norm(2, {1}).clamp_min(1e-30);
     const at::Tensor labels = y.index_select(0, shown).unsqueeze(1);
     const at::Tensor positive = binary ? labels == 1 : labels == at::arange(schema.outputs());
@@ -203,9 +203,7 @@ Figure fan_figure(const Comparison& comparison) {
   return {.panels = {panel}};
 }
 
-}  // namespace report
-
-Figure comparison_figure(const Comparison& comparison) {
+Figure first_split_figure(const Comparison& comparison) {
   if (comparison.first.train_x.size(1) == 2) {
     return {.title = "Each model's boundary",
             .panels = {report::boundaries_panel(comparison, true),
@@ -218,6 +216,19 @@ Figure comparison_figure(const Comparison& comparison) {
   }
   if (figure.panels.size() > 4) figure.columns = 3;
   if (figure.panels.size() == 1) figure.panel_width = 520;
+  return figure;
+}
+
+}  // namespace report
+
+Figure comparison_figure(const Comparison& comparison) {
+  Figure figure = report::first_split_figure(comparison);
+  const Figure curves = report::curves_figure(comparison);
+  if (curves.panels.empty()) return figure;
+  figure.title += ", and the networks by epoch";
+  figure.panels.insert(figure.panels.end(), curves.panels.begin(), curves.panels.end());
+  figure.columns = figure.panels.size() > 4 ? 3 : 2;
+  figure.panel_width = curves.panel_width;
   return figure;
 }
 

@@ -1,15 +1,17 @@
 #pragma once
 
+#include "core/matrix.h"
 #include "perceptron/plots.h"
 
 namespace perceptron::report {
 
 std::pair<Range, Range> ranges(const Panel& panel);
 uint32_t class_color(int64_t k);
+/// The model's scores for these rows, whatever their dtype, as doubles on the CPU.
+at::Tensor scores_at(const Classifier& model, const at::Tensor& rows);
 std::vector<Point> to_points(const at::Tensor& x);
 
-/// All of `rows` indices, or `most` of them spread evenly.
-at::Tensor even_sample(int64_t rows, int64_t most);
+using detail::even_sample;
 
 /// (w₁, w₂, b), and the two points where such a line leaves the panel.
 at::Tensor line_of(const at::Tensor& weight, const at::Tensor& bias);
@@ -28,5 +30,9 @@ bool has_lines(const Comparison& comparison);
 Figure mistakes_figure(const Comparison& comparison);
 Figure test_error_figure(const Comparison& comparison);
 Figure fan_figure(const Comparison& comparison);
+Figure curves_figure(const Comparison& comparison);
+
+/// The part of `comparison_figure` that shows the first split.
+Figure first_split_figure(const Comparison& comparison);
 
 }  // namespace perceptron::report

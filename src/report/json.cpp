@@ -49,6 +49,8 @@ Json model_json(const ModelSpec& spec, const std::optional<ModelResult>& fitted)
           {"updates", only_if(history.epochs() > 0, history.updates())},
           {"C", nullable(result.C)},
           {"fit_seconds", only_if(exists, result.fit_seconds)},
+          {"collapsed", only_if(exists && spec.has_curves, history.collapsed)},
+          {"curves", history.curves},
           {"mean_test_accuracy", nullptr}};
 }
 
@@ -59,6 +61,11 @@ Json study_json(const ModelStudy& model) {
   json["test_accuracy_deviation"] = only_if(count > 1, model.test_accuracy.deviation());
   json["mean_margin_share"] = nullable(model.margin_share);
   json["repeats"] = count;
+  json["collapsed_repeats"] = only_if(model.spec.has_curves, model.collapsed_repeats);
+  json["curve_bands"] = Json::object();
+  for (const auto& [name, band] : model.curves) {
+    json["curve_bands"][name] = {{"mean", band.mean}, {"low", band.low}, {"high", band.high}};
+  }
   json["difference"] = nullptr;
   if (const std::optional<Difference>& gain = model.difference) {
     json["difference"] = {{"mean", gain->mean},

@@ -48,16 +48,7 @@ at::Tensor grid_scores(const Panel& panel, const Classifier& model) {
       at::meshgrid({at::linspace(x.low, x.high, kGridCells + 1, at::kDouble),
                     at::linspace(y.low, y.high, kGridCells + 1, at::kDouble)},
                    "xy");
-  at::TensorOptions like = at::TensorOptions().dtype(at::get_default_dtype());
-  if (const auto* const module = dynamic_cast<const torch::nn::Module*>(&model)) {
-    for (const auto& [name, tensor] : detail::state_of(*module)) {
-      if (tensor.is_floating_point()) like = tensor.options();
-    }
-  }
-  const at::Tensor points = at::stack(grid, -1).view({-1, 2}).to(like);
-  return model.checked_scores(points)
-      .to(at::kCPU, at::kDouble)
-      .reshape({kGridCells + 1, kGridCells + 1, -1});
+  return scores_at(model, at::stack(grid, -1).view({-1, 2})).reshape({kGridCells + 1, kGridCells + 1, -1});
 }
 
 /// Marching squares: in each cell, joins the places on its edges where `field` crosses zero.
@@ -91,6 +82,17 @@ uint32_t class_color(int64_t k) {
   return kColors.at(k % kColors.size());
 }
 
+at::Tensor scores_at(const Classifier& model, const at::Tensor& rows) {
+  at::Device device = at::kCPU;
+  at::ScalarType dtype = at::get_default_dtype_as_scalartype();
+  if (const auto* const module = dynamic_cast<const torch::nn::Module*>(&model)) {
+    for (const auto& [name, tensor] : detail::state_of(*module)) {
+      if (tensor.is_floating_point()) std::tie(device, dtype) = std::pair(tensor.device(), tensor.scalar_type());
+    }
+  }
+  return model.checked_scores(rows.to(device, dtype)).to(at::kCPU, at::kDouble);
+}
+
 std::vector<Point> to_points(const at::Tensor& x) {
   const at::Tensor values = x.to_dense().to(at::kCPU, at::kDouble);
   const auto at = values.accessor<double, 2>();
@@ -99,11 +101,6 @@ std::vector<Point> to_points(const at::Tensor& x) {
   return points;
 }
 
-at::Tensor even_sample(int64_t rows, int64_t most) {
-  // Not every n-th row, which would pick one class of two that alternate.
-  if (rows <= most) return at::arange(rows);
-  return at::arange(most, at::kDouble).mul_(0.6180339887498949).frac_().mul_(rows).to(at::kLong);
-}
 
 std::vector<Point> line_across(const Panel& panel, const at::Tensor& line) {
   const auto [x, y] = ranges(panel);

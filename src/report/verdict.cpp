@@ -35,7 +35,7 @@ std::string on_separability(const Comparison& comparison) {
   }
   std::vector<std::string_view> untried;
   for (const ModelSpec& spec : catalogue()) {
-    if (spec.is_nonlinear) untried.push_back(spec.name);
+    if (spec.is_nonlinear && spec.training == Training::kMistakes) untried.push_back(spec.name);
   }
   if (std::ranges::any_of(comparison.models,
                           [](const ModelStudy& m) { return m.spec.is_nonlinear; }))
@@ -149,18 +149,31 @@ std::string on_differences(const Comparison& comparison) {
   return fmt::to_string(fmt::join(sentences, " "));
 }
 
+std::string on_collapse(const Comparison& comparison) {
+  std::vector<std::string> failures;
+  for (const ModelStudy& model : comparison.models) {
+    if (model.collapsed_repeats == 0) continue;
+    failures.push_back(fmt::format("{} in {} of {}", model.spec.name, model.collapsed_repeats, counted(comparison.repeats, "run")));
+  }
+  if (failures.empty()) return "";
+  return fmt::format("Training ended no better than guessing the commonest class for {}.", listed(failures));
+}
+
 }  // namespace
 }  // namespace report
 
 std::string verdict(const Comparison& comparison) {
   std::vector sentences{report::on_separability(comparison), report::on_margin(comparison),
-                        report::on_differences(comparison)};
+                        report::on_differences(comparison), report::on_collapse(comparison)};
   std::erase(sentences, "");
   return fmt::to_string(fmt::join(sentences, " "));
 }
 
 std::string advice(const Trained& trained) {
   const History& history = trained.result.history;
+  if (history.collapsed) {
+    return "Training failed: on its own rows, the network is no better than guessing the commonest class. Try the default `lr`, more `epochs`, or shuffled rows.";
+  }
   if (history.stop == Stop::kWorkLimit) {
     return fmt::format(
         "The solver reached its work limit before it could prove the optimum. Scale the "

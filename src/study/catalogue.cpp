@@ -7,8 +7,7 @@
 
 #include "perceptron/baselines.h"
 #include "perceptron/kernel_perceptron.h"
-#include "study/training.h"
-#include "support/split.h"
+#include "study/network_specs.h"
 
 namespace perceptron {
 namespace {
@@ -29,7 +28,7 @@ ModelSpec perceptron_spec(ModelSpec spec, Variant variant) {
   const PerceptronOptions usual(1);
   spec.options = {
       {"lr", Type::positive_number(), text_of(usual.lr()), "The learning rate"},
-      {"required_margin", Type::number_where("a number from 0", [](double x) { return x >= 0; }),
+      {"required_margin", Type::non_negative_number(),
        text_of(usual.required_margin()), "A row is a mistake while y * score is at most this"},
       {"bias_share", Type::positive_number(), text_of(usual.bias_share()),
        "Multiplies the bias's steps"},
@@ -104,64 +103,7 @@ ModelSpec kernel_spec() {
           .is_nonlinear = true};
 }
 
-OptionType widths_type() {
-  return {"widths from 1 to 16384, as in 256+64",
-          [](std::string_view text) -> std::optional<std::string> {
-            std::vector<std::string> widths = split(text, "+,");
-            for (std::string& width : widths) {
-              width = Type::whole_number(1, 16'384).read(width).value_or("");
-              if (width.empty()) return {};
-            }
-            return fmt::to_string(fmt::join(widths, "+"));
-          }};
-}
-
-const std::map<std::string, HiddenRule>& named_rules() {
-  static const std::map<std::string, HiddenRule> kRules{
-      {"backward", rules::backward}, {"direct", rules::direct}, {"frozen", rules::frozen}};
-  return kRules;
-}
-
 }  // namespace
-
-ModelSpec network_spec(std::string name, HiddenRule rule) {
-  const MultilayerPerceptronOptions usual(1);
-  ModelSpec spec{
-      .name = std::move(name),
-      .summary = "a stack of sign layers",
-      .options = {{"hidden", widths_type(), text_of(fmt::join(usual.hidden(), "+")),
-                   "The widths of the hidden layers"},
-                  {"lr", Type::positive_number(), text_of(usual.lr()), "The learning rate"},
-                  {"hidden_gain", Type::positive_number(), text_of(usual.hidden_gain()),
-                   "Multiplies the hidden layers' rate"},
-                  {"batch_size", Type::whole_number(1), text_of(usual.batch_size()),
-                   "The rows in one step"}},
-      .effort = 300,
-      .is_nonlinear = true};
-  if (!rule) {
-    std::vector<std::string> names;
-    for (const auto& [known, function] : named_rules()) names.push_back(known);
-    spec.options.push_back(
-        {"rule", Type::one_of(names), "backward", "How hidden layers get their errors"});
-  }
-  spec.make = [rule = std::move(rule)](const Blueprint& plan) {
-    std::vector<int64_t> hidden;
-    for (const std::string& width : split(plan.settings.get<std::string>("hidden"), "+")) {
-      const int64_t inputs = hidden.empty() ? plan.features : hidden.back();
-      study::check_weight_count(inputs, hidden.emplace_back(parse<int64_t>(width).value_or(0)));
-    }
-    return MultilayerPerceptron(
-               MultilayerPerceptronOptions(plan.features, plan.outputs)
-                   .hidden(hidden)
-                   .rule(rule ? rule : named_rules().at(plan.settings.get<std::string>("rule")))
-                   .lr(plan.settings.get<double>("lr"))
-                   .hidden_gain(plan.settings.get<double>("hidden_gain"))
-                   .batch_size(plan.settings.get<int64_t>("batch_size"))
-                   .init_seed(plan.seed))
-        .ptr();
-  };
-  return spec;
-}
 
 std::span<const ModelSpec> catalogue() {
   static const std::vector<ModelSpec> kCatalogue{
@@ -197,7 +139,8 @@ std::span<const ModelSpec> catalogue() {
                                 .compared_by_default = true,
                                 .is_max_margin = true}),
       kernel_spec(),
-      network_spec("multilayer", nullptr)};
+      network_spec("multilayer", nullptr),
+      study::backprop_spec()};
   return kCatalogue;
 }
 

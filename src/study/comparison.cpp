@@ -34,10 +34,21 @@ struct Plan {
 struct Outcome {
   std::optional<double> accuracy;
   std::optional<double> margin_share;
+  std::map<std::string, std::vector<double>> curves;
 };
 
+Band band_of(const std::vector<std::vector<double>>& runs) {
+  const auto epochs = static_cast<int64_t>(std::ranges::max(runs, {}, &std::vector<double>::size).size());
+  const at::Tensor table = at::empty({std::ssize(runs), epochs}, at::kDouble);
+  for (int64_t i = 0; i < table.size(0); ++i) {
+    table[i].fill_(runs[i].back()).slice(0, 0, std::ssize(runs[i])) = at::tensor(runs[i], at::kDouble);
+  }
+  const auto list = [](const at::Tensor& row) { return std::vector(row.const_data_ptr<double>(), row.const_data_ptr<double>() + row.numel()); };
+  return {list(table.nanmean(0)), list(table.nanquantile(0.1, 0)), list(table.nanquantile(0.9, 0))};
+}
+
 /// The chosen models, once each, or else the default ones.
-Models compared_models(const CompareOptions& options) {
+Models compared_models(const CompareOptions& options, const Schema& schema) {
   Models models;
   for (const ModelChoice& choice : options.models) {
     const ModelChoice& first = *std::ranges::find(options.models, choice.name, &ModelSpec::name);
@@ -50,7 +61,7 @@ Models compared_models(const CompareOptions& options) {
   for (const ModelSpec& spec : catalogue()) {
     if (options.models.empty() && spec.compared_by_default) models.push_back(spec);
   }
-  return study::configured(std::move(models), options.train);
+  return study::configured(std::move(models), options.train, schema);
 }
 
 /// As many as take a few seconds, by a count of work and not by the clock, so that it is the same
@@ -81,7 +92,7 @@ int64_t default_repeats(const Dataset& train, const Models& models) {
 class Study {
  public:
   Study(Plan plan, const CompareOptions& options)
-      : plan_(std::move(plan)), options_(options), models_(compared_models(options)) {}
+      : plan_(std::move(plan)), options_(options){}
 
   Comparison run() {
     const detail::DefaultModes modes;
@@ -89,6 +100,7 @@ class Study {
     if (first.test.size() == 0) {
       throw Error("there are too few rows to hold any out. Give separate `test` rows.");
     }
+    models_ = compared_models(options_, first.train.schema);
     const bool once = plan_.design == Design::kTestSet;
     const int64_t repeats =
         options_.repeats.value_or(once ? 1 : default_repeats(first.train, models_));
@@ -135,6 +147,8 @@ class Study {
       const std::optional<ModelResult>& result = trial.results[m];
       if (!result) continue;
       outcomes_[repeat][m] = {result->test_accuracy, result->margin_share};
+      if (models_[m].has_curves) outcomes_[repeat][m].curves = result->history.curves;
+      if (result->history.collapsed) ++result_.models[m].collapsed_repeats;
       if (!result_.bootstrapped) continue;
       at::Tensor& times = times_right_[m];
       times = times.defined() ? times + trial.right[m] : trial.right[m].to(at::kDouble);
@@ -168,13 +182,18 @@ class Study {
     for (size_t m = 0; m < models_.size(); ++m) {
       ModelStudy& model = result_.models[m];
       std::vector<double> fractions;
+      std::map<std::string, std::vector<std::vector<double>>> runs;
       for (const std::vector<Outcome>& repeat : outcomes_) {
-        const auto& [accuracy, fraction] = repeat[m];
+        const auto& [accuracy, fraction, curves] = repeat[m];
+        for (const auto& [name, curve] : curves) {
+          if (!curve.empty()) runs[name].push_back(curve);
+        }
         if (accuracy) model.test_accuracies.push_back(*accuracy);
         if (fraction && *fraction > 0) fractions.push_back(*fraction);
       }
       if (!model.test_accuracies.empty())
         model.test_accuracy = Estimate::student(model.test_accuracies, overlap);
+      for (const auto& [name, curves] : runs) model.curves[name] = band_of(curves);
       model.separating_repeats = std::ssize(fractions);
       if (!fractions.empty()) model.margin_share = Estimate::student(fractions).mean();
     }

@@ -62,7 +62,8 @@ json encoding_json(const Encoder& encoder) {
           {"width", schema.width},
           {"first_index", schema.first_index},
           {"against_rest", schema.against_rest},
-          {"scaling", name_of(encoder.scaling)}};
+          {"scaling", name_of(encoder.scaling)},
+          {"float", encoder.dtype == at::kFloat}};
 }
 
 Encoder encoder_from(const json& entry, const json& classes) {
@@ -75,6 +76,7 @@ Encoder encoder_from(const json& entry, const json& classes) {
                  .width = entry.at("width"),
                  .first_index = entry.at("first_index")},
       .scaling = from_name<Scaling>(entry.at("scaling").get<std::string>()).value()};
+  if (entry.value("float", false)) encoder.dtype = at::kFloat;
   for (const json& column : entry.at("columns"))
     encoder.schema.columns.push_back(column_from(column));
   return encoder;
@@ -92,7 +94,9 @@ json options_json(const Pipeline& pipeline) {
 }
 
 /// Versions 1 and 2 list the options of every model, and `hidden` as an array that may be empty.
-void migrate_options(json& options) {
+/// A network's `lr` had another unit then.
+void migrate_options(json& options, std::string_view model) {
+  if (model == "multilayer") options.erase("lr");
   const auto hidden = options.at("hidden").get<std::vector<int64_t>>();
   options["hidden"] = hidden.empty() ? "256" : fmt::to_string(fmt::join(hidden, "+"));
 }
@@ -143,7 +147,7 @@ Pipeline load_pipeline(const std::filesystem::path& path, const std::vector<Mode
   Pipeline pipeline;
   try {
     json options = json::parse(metadata["options"]);
-    if (version < 3) migrate_options(options);
+    if (version < 3) migrate_options(options, metadata["model"]);
     pipeline = {.encoder = encoder_from(json::parse(metadata["encoding"]),
                                         json::parse(metadata["classes"])),
                 .spec = find_model(metadata["model"], own),
@@ -161,11 +165,12 @@ Pipeline load_pipeline(const std::filesystem::path& path, const std::vector<Mode
   if (!metadata.contains("checksum") || !holds_together(encoder.schema, mean)) file.fail(kAltered);
 
   const at::ScalarType dtype = study::dtypes().at(mean.dtype);
+  if (version < 3) encoder.dtype = dtype;
   encoder.mean = at::empty(mean.shape, dtype);
   encoder.scale = at::empty(mean.shape, dtype);
   if (encoder.schema.format == Format::kTable) encoder.fill = at::empty(mean.shape, dtype);
   pipeline.model = study::make_model(pipeline.spec, encoder.features(), encoder.schema.outputs(),
-                                     dtype, pipeline.seed);
+                                     encoder.dtype, pipeline.seed);
   study::read_tensors_into(tensors_of(pipeline), contents, file);
   return pipeline;
 }

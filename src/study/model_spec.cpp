@@ -40,7 +40,7 @@ std::vector<Option> ModelSpec::table() const {
   std::vector<Option> all = options;
   if (training != Training::kExact) {
     all.push_back({"epochs", OptionType::whole_number(1), "",
-                   "The limit on passes; by default 1,000,000 / rows, from 10 to 1,000"});
+                   "The limit on passes; by default from 10 on large data to 1,000 on small"});
     all.push_back({"shuffle", OptionType::boolean(), "true", "Shuffle the rows in each epoch"});
   }
   if (std::ranges::count(options, "C", &Option::name) > 0) {

@@ -46,6 +46,10 @@ OptionType OptionType::positive_number() {
   return number_where("a positive number", [](double value) { return value > 0; });
 }
 
+OptionType OptionType::non_negative_number() {
+  return number_where("a number from 0", [](double value) { return value >= 0; });
+}
+
 OptionType OptionType::one_of(std::vector<std::string> names) {
   std::string wanted = fmt::format("one of {}", fmt::join(names, ", "));
   return {std::move(wanted),

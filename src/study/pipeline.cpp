@@ -26,9 +26,10 @@ std::shared_ptr<torch::nn::Module> Pipeline::module() const {
 
 Trained train(Dataset data, const ModelChoice& model, const TrainOptions& options) {
   const detail::DefaultModes modes;
-  const ModelSpec spec = study::configured({model}, options)[0];
+  const ModelSpec spec = study::configured({model}, options, data.schema)[0];
   TORCH_CHECK_VALUE(data.y.defined(), "train: the dataset has no labels.");
   Encoder encoder = Encoder::fit(data, options.scaling);
+  encoder.dtype = study::input_dtype(spec, encoder);
   study::Examples rows{.y = data.y, .outputs = data.schema.outputs()};
   rows.x = encoder.transform(std::move(data));
 

@@ -28,7 +28,7 @@ std::optional<Replay> record_replay(const Comparison& comparison) {
   ModelSpec spec = comparison.models[comparison.reference].spec;
   const auto make = [&] { return make_model(spec, 2, 1, train.x.scalar_type(), seed); };
   if (spec.family() != "perceptron" || !std::dynamic_pointer_cast<PerceptronImpl>(make())) {
-    spec = configured({find_model("perceptron")}, comparison.options)[0];
+    spec = configured({find_model("perceptron")}, comparison.options, first.encoder.schema)[0];
   }
 
   const auto model = std::dynamic_pointer_cast<PerceptronImpl>(make());

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "core/matrix.h"
+#include "core/checks.h"
 #include "nn/state.h"
 #include "perceptron/error.h"
 #include "perceptron/metrics.h"
@@ -15,7 +16,6 @@
 namespace perceptron::study {
 namespace {
 
-constexpr int64_t kMaxWeights = 500'000'000;
 
 Settings typed_settings(const TrainOptions& options) {
   Settings settings;
@@ -69,21 +69,15 @@ double tune_C(const ModelSpec& spec, const Examples& train, uint64_t seed) {
 
 }  // namespace
 
-void check_weight_count(int64_t features, int64_t units) {
-  if (units <= kMaxWeights / std::max<int64_t>(1, features)) return;
-  throw Error(
-      fmt::format("{} features times {} classes or units is over the limit of 500,000,000 weights. "
-                  "Renumber the features, or hash them into fewer.",
-                  features, units));
-}
 
-std::vector<ModelSpec> configured(std::vector<ModelSpec> specs, const TrainOptions& options) {
+std::vector<ModelSpec> configured(std::vector<ModelSpec> specs, const TrainOptions& options, const Schema& schema) {
   for (const auto& setting : options.settings) {
     const auto takes = [&](const ModelSpec& spec) { return spec.takes(setting.first); };
     if (std::ranges::none_of(specs, takes) && std::ranges::none_of(catalogue(), takes))
       throw Error(fmt::format("no model has an option '{}'.", setting.first));
   }
-  const Settings typed = typed_settings(options);
+  Settings typed = typed_settings(options);
+  if (!schema.image.empty()) typed["image"] = fmt::to_string(fmt::join(schema.image, "x"));
   for (ModelSpec& spec : specs) {
     if (spec.chosen.contains("C")) spec.chosen.try_emplace("tune", "false");
     for (const Option& option : spec.table()) {
@@ -99,9 +93,14 @@ std::vector<ModelSpec> configured(std::vector<ModelSpec> specs, const TrainOptio
   return specs;
 }
 
+// Other scalings leave a column's offset, which in float could swallow its differences.
+at::ScalarType input_dtype(const ModelSpec& spec, const Encoder& encoder) {
+  return spec.trains_in_float && encoder.scaling == Scaling::kStandard ? at::kFloat : encoder.dtype;
+}
+
 std::shared_ptr<Classifier> make_model(const ModelSpec& spec, int64_t features, int64_t outputs,
                                        at::ScalarType dtype, uint64_t seed) {
-  check_weight_count(features, outputs);
+  detail::check_weight_count(features, outputs);
   TORCH_CHECK_VALUE(spec.make, "The spec of '", spec.name, "' has no `make`.");
   std::shared_ptr<Classifier> model = spec.make({features, outputs, seed, spec.settings()});
   TORCH_CHECK_VALUE(model != nullptr, "The `make` of '", spec.name, "' gave no model.");
@@ -123,14 +122,13 @@ bool is_tuned(const ModelSpec& spec) {
   return spec.chosen.get_if_set<bool>("tune").value_or(false);
 }
 
-ModelResult fit_model(const ModelSpec& spec, const Examples& train, uint64_t seed,
-                      const Progress& progress) {
+ModelResult fit_model(const ModelSpec& spec, const Examples& train, uint64_t seed, const Progress& progress, const std::vector<Callback>& callbacks) {
   const Stopwatch watch;
   ModelResult result{.spec = is_tuned(spec) ? with_C(spec, tune_C(spec, train, seed)) : spec};
   result.model =
       make_model(result.spec, train.x.size(1), train.outputs, train.x.scalar_type(), seed);
   result.history =
-      result.model->fit(train.x, train.y, fit_options(spec, train.y, seed).progress(progress));
+      result.model->fit(train.x, train.y, fit_options(spec, train.y, seed).progress(progress).callbacks(callbacks));
   result.fit_seconds = watch.seconds();
   result.C = result.spec.settings().get_if_set<double>("C");
   return result;

@@ -13,11 +13,12 @@ struct Examples {
   int64_t outputs = 1;
 };
 
-/// Refuses a layer too large to allocate.
-void check_weight_count(int64_t features, int64_t units);
 
 /// The models, each with those of the study's settings that it takes and has not chosen itself.
-std::vector<ModelSpec> configured(std::vector<ModelSpec> specs, const TrainOptions& options);
+std::vector<ModelSpec> configured(std::vector<ModelSpec> specs, const TrainOptions& options, const Schema& schema);
+
+/// The dtype in which that model takes the encoder's features.
+at::ScalarType input_dtype(const ModelSpec& spec, const Encoder& encoder);
 
 /// Untrained, in the given dtype.
 std::shared_ptr<Classifier> make_model(const ModelSpec& spec, int64_t features, int64_t outputs,
@@ -30,7 +31,7 @@ bool is_tuned(const ModelSpec& spec);
 
 /// Tunes if asked, and fits. Sets the result's spec, model, history, time and C.
 ModelResult fit_model(const ModelSpec& spec, const Examples& train, uint64_t seed,
-                      const Progress& progress = {});
+                      const Progress& progress = {}, const std::vector<Callback>& callbacks = {});
 
 /// Sets the result's training accuracy, margin and objective.
 void measure_on_training_rows(ModelResult& result, const Examples& train);

@@ -1,11 +1,23 @@
 #include "study/trial.h"
 
+#include "core/matrix.h"
+#include "perceptron/callbacks.h"
 #include "perceptron/metrics.h"
 #include "perceptron/perceptron_layer.h"
 #include "study/training.h"
 
 namespace perceptron::study {
 namespace {
+
+/// A curve of the test error scores at most this many rows, and no more than training has, so that it
+/// costs a fraction of an epoch. It is only shown, and decides nothing.
+constexpr int64_t kCurveRows = 2000;
+
+std::vector<Callback> curve_callbacks(const ModelSpec& spec, const Examples& train, const Examples& test) {
+  if (!spec.has_curves) return {};
+  const at::Tensor rows = detail::even_sample(test.y.numel(), std::min(train.y.numel(), kCurveRows));
+  return {record_error(detail::select_rows(test.x, rows), test.y.index_select(0, rows))};
+}
 
 /// The solution that every trial finds anyway, as that model's result.
 ModelResult as_result(const ModelSpec& spec, const Solution& solution, const Examples& train) {
@@ -45,16 +57,19 @@ Trial run_trial(TrainAndTest rows, std::span<const ModelSpec> models, const Trai
     std::optional<ModelResult>& slot = trial.results.emplace_back();
     at::Tensor& right = trial.right.emplace_back();
     if (spec.is_max_margin && !separable) continue;
+    const at::ScalarType dtype = input_dtype(spec, split.encoder);
+    const Examples own{train.x.to(dtype), train.y, train.outputs};
+    const Examples test{split.test_x.to(dtype), split.test_y};
     const bool solved = spec.is_max_margin && !spec.chosen.contains("tolerance");
     ModelResult& result =
-        slot.emplace(solved ? as_result(spec, split.best.solution, train)
-                            : fit_model(spec, train, options.seed, options.progress));
+        slot.emplace(solved ? as_result(spec, split.best.solution, own)
+                                              : fit_model(spec, own, options.seed, options.progress, curve_callbacks(spec, own, test)));
     if (solved) result.fit_seconds = best_seconds;
     if (detailed || (separable && result.linear() != nullptr))
-      measure_on_training_rows(result, train);
+      measure_on_training_rows(result, own);
     if (split.best.solution.converged && result.margin)
       result.margin_share = std::min(1.0, *result.margin / split.best.margin);
-    const at::Tensor predicted = result.model->predict(split.test_x);
+    const at::Tensor predicted = result.model->predict(test.x);
     right = predicted.eq(split.test_y);
     result.test_accuracy = accuracy(predicted, split.test_y);
   }

@@ -1,129 +1,113 @@
 #include "perceptron/multilayer.h"
 
-#include <ATen/CPUGeneratorImpl.h>
+#include <ATen/ATen.h>
 
-#include <cmath>
-
-#include "core/batch.h"
 #include "core/checks.h"
-#include "core/labels.h"
 #include "core/matrix.h"
 #include "core/modes.h"
-#include "core/products.h"
+#include "nn/network/layers.h"
+#include "nn/network/step.h"
 #include "nn/registration.h"
-#include "perceptron/epochs.h"
+#include "nn/state.h"
 #include "perceptron/sign.h"
-#include "support/random.h"
 
 namespace perceptron {
 namespace {
 
-/// Each layer's rate, in steps that move a typical row's score by about 1.
-std::vector<double> first_rates(const MultilayerPerceptronOptions& options, double step) {
-  std::vector<double> rates;
-  for (const int64_t width : options.hidden()) {
-    // Where units are few or layers many, long steps push them all out of the range that learns.
-    const double room =
-        std::min(1.0, static_cast<double>(width) / 128) / std::pow(options.hidden().size(), 2);
-    rates.push_back(options.lr() * options.hidden_gain() * room * step);
-    step = 1 / static_cast<double>(width + 1);
+constexpr std::string_view kNetwork = "MultilayerPerceptron";
+
+/// The rows on which dead and flipping units are counted: enough for a fraction, and cheap.
+constexpr int64_t kProbeRows = 256;
+
+/// The standard deviation of the starting weights. Standardized scores do not depend on it, so it
+/// only sets how soon steps of `lr` outweigh the start. Later layers keep theirs for longer, which
+/// steadies a deep network.
+constexpr double kFirstStart = 0.03;
+constexpr double kLaterStart = 0.2;
+
+at::Tensor plain_sign(const at::Tensor& scores) {
+  return perceptron::sign(scores);
+}
+
+/// Each hidden layer's signs.
+std::vector<at::Tensor> hidden_signs(const SignLayers& layers, at::Tensor rows) {
+  std::vector<at::Tensor> signs;
+  for (size_t l = 0; l + 1 < layers.size(); ++l) rows = signs.emplace_back(plain_sign(layers[l]->trace(rows).scores));
+  return signs;
+}
+
+void check_weights(const SignLayers& layers) {
+  for (size_t l = layers.size(); l-- > 0;) {
+    TORCH_CHECK_VALUE(std::isfinite((layers[l]->weight.sum() + layers[l]->bias.sum()).item<double>()), kNetwork,
+                      ": the weights of layer ", l, " became NaN or infinite. Check the error that it is given, and the input's scale.");
   }
-  rates.push_back(options.lr() * step);
-  return rates;
+}
+
+void draw_start(MultilayerPerceptronImpl& network, bool keep_given) {
+  const detail::TrainingMode mode(network.counters);
+  const std::optional<at::Generator> generator = detail::generator_for(network.options.init_seed());
+  for (size_t l = 0; l < network.hidden.size(); ++l) {
+    const SignLayer& layer = *network.layers[l];
+    if (!keep_given || !layer.weight.any().item<bool>()) detail::draw_weights(layer, l == 0 ? kFirstStart : kLaterStart, generator);
+    const at::Tensor& matrix = network.hidden[l].random_matrix;
+    matrix.copy_(at::randn(matrix.sizes(), generator) / std::sqrt(static_cast<double>(matrix.size(1))));
+  }
 }
 
 }  // namespace
 
-at::Tensor rules::frozen(const Feedback& /*feedback*/) {
-  return {};
-}
-
-at::Tensor rules::backward(const Feedback& feedback) {
-  return feedback.next_error.mm(feedback.next_weight).mul_(feedback.scores.abs().lt_(1));
-}
-
-at::Tensor rules::direct(const Feedback& feedback) {
-  return feedback.output_error.mm(feedback.random_matrix).mul_(feedback.scores.abs().lt_(1));
-}
-
-at::Tensor MultilayerPerceptronImpl::step(const at::Tensor& rows, const at::Tensor& targets) {
-  std::vector<at::Tensor> inputs{rows};
-  std::vector<at::Tensor> scores;
-  for (const Perceptron& layer : layers) {
-    if (!scores.empty()) inputs.push_back(perceptron::sign(scores.back()));
-    scores.push_back(layer->decision_function(inputs.back()));
-  }
-
-  at::Tensor output_error = targets * (targets.sign() * scores.back()).lt_(1);
-  at::Tensor error = output_error;
-  for (int64_t l = std::ssize(layers) - 1; l >= 0 && error.defined(); --l) {
-    at::Tensor below;
-    if (l > 0) {
-      below = options.rule()(
-          {l - 1, scores[l - 1], error, layers[l]->weight, output_error, random_matrices[l - 1]});
-    }
-    layers[l]->apply_error(inputs[l], std::exchange(error, below));
-  }
-  return output_error;
-}
-
-History MultilayerPerceptronImpl::run_epochs(const at::Tensor& rows, const at::Tensor& targets,
-                                             const FitOptions& fit) {
-  const int64_t count = rows.size(0);
-  EpochLoop loop(fit, count, counters);
-  const double input_step =
-      1 / (detail::mean_squared_length(rows, "MultilayerPerceptron::fit") + 1);
-  const std::vector<double> rates = first_rates(options, input_step);
-  return loop.run(*this, Stop::kScheduleEnd, [&]() -> EpochLoop::Result {
-    if (loop.steps() == 0) {
-      const double scale = std::sqrt(input_step * static_cast<double>(options.in_features() + 1));
-      for (const at::Tensor& tensor : layers[0]->parameters()) tensor.mul_(scale);
-    }
-    const at::Tensor order = loop.order();
-    at::Tensor mistakes = counters.new_zeros({});
-    for (int64_t first = 0; first < count; first += options.batch_size()) {
-      const at::Tensor batch = order.slice(0, first, first + options.batch_size());
-      const double done = loop.fraction_done() + loop.fraction_of(first);
-      // A short last batch takes a short step, so that its rows count no more than the others.
-      const double share = static_cast<double>(batch.numel()) /
-                           static_cast<double>(std::min(count, options.batch_size()));
-      for (size_t l = 0; l < layers.size(); ++l)
-        layers[l]->options.lr(rates[l] * share * (1 - done));
-      const at::Tensor inputs = detail::select_rows(rows, batch);
-      mistakes += step(detail::is_very_sparse(rows) ? inputs : inputs.to_dense(),
-                       detail::select_rows(targets, batch))
-                      .count_nonzero();
-    }
-    const auto total = mistakes.item<int64_t>();
-    return {total, /*converged=*/total == 0};
-  });
-}
-
-History MultilayerPerceptronImpl::fit(const at::Tensor& x, const at::Tensor& y,
-                                      const FitOptions& fit) {
-  constexpr std::string_view kWho = "MultilayerPerceptron::fit";
+int64_t MultilayerPerceptronImpl::step(const at::Tensor& x, const at::Tensor& y, double schedule) {
+  constexpr std::string_view kWho = "MultilayerPerceptron::step";
   const detail::TrainingMode mode(counters);
-  const at::Tensor& like = layers[0]->weight;
-  const detail::Batch batch(x, y, like, options.out_features(), kWho);
-  detail::check_finite(batch.rows, batch.rows, kWho);  // Names the row in `x`, not in its batch.
-  at::Tensor targets = batch.signs.to(like.scalar_type());
-  const at::Tensor weights =
-      detail::to_row_weights(fit.row_weights(), batch.size(), like.scalar_type(), kWho);
-  if (weights.defined()) targets *= weights.unsqueeze(1);
+  detail::Minibatch batch = detail::all_rows(x, y, {}, detail::input_like(layers, options.in_features()), options.out_features(), kWho);
+  TORCH_CHECK_VALUE(batch.rows.size(0) >= 2, kWho, ": scores are standardized over the batch, so it needs two rows or more.");
+  TORCH_CHECK_VALUE(schedule >= 0 && std::isfinite(schedule), kWho, ": schedule must be finite and not negative.");
+  const auto number = steps.item<int64_t>();
+  batch.schedule = schedule;
+  batch.first = number == 0;
+  const detail::Step step(*this, batch, number);
+  step.check_errors();
+  step.move_layers();
+  steps.add_(1);
+  counters[detail::kSteps].add_(batch.rows.size(0));
+  return detail::misclassified(step.output().scores, batch.targets).sum().item<int64_t>();
+}
 
-  return run_epochs(batch.rows, targets.to(like.device()), fit);
+History MultilayerPerceptronImpl::fit(const at::Tensor& x, const at::Tensor& y, const FitOptions& fit) {
+  const detail::TrainingMode mode(counters);
+  const detail::Minibatch all = detail::all_rows(x, y, fit.row_weights(), detail::input_like(layers, options.in_features()),
+                                                 options.out_features(), "MultilayerPerceptron::fit");
+  auto number = steps.item<int64_t>();
+  std::map<size_t, double> angles;
+  // The last step lives until the next is made. Were all its tensors freed first, the allocator
+  // would hand their pages back to the system, only to fault them in again.
+  std::unique_ptr<detail::Step> step;
+  const auto take_step = [&](const detail::Minibatch& batch) {
+    step = std::make_unique<detail::Step>(*this, batch, number++);
+    if (batch.last) angles = step->angles();
+    step->move_layers();
+    return step->output();
+  };
+
+  const at::Tensor probe = detail::sample_rows(all.rows, kProbeRows);
+  std::vector<at::Tensor> signs = hidden_signs(layers, probe);
+  const auto end_epoch = [&](History& history) {
+    check_weights(layers);
+    steps.fill_(number);
+    const std::vector<at::Tensor> before = std::exchange(signs, hidden_signs(layers, probe));
+    for (size_t l = 0; l < signs.size(); ++l) {
+      const auto record = [&](const char* name, double value) { history.curves[c10::str("layer", l, ".", name)].push_back(value); };
+      const at::Tensor by_unit = signs[l].view({-1, layers[l]->bias.numel()});
+      record("dead", by_unit.amin(0).eq(by_unit.amax(0)).mean(at::kDouble).item<double>());
+      record("flipping", (1 - (signs[l] * before[l]).mean().item<double>()) / 2);
+      record("angle", angles.contains(l) ? angles[l] : NAN);
+    }
+  };
+  return detail::train_network(*this, counters, all, fit, {options.batch_size(), take_step, end_epoch});
 }
 
 at::Tensor MultilayerPerceptronImpl::decision_function(const at::Tensor& x) const {
-  const at::Tensor rows = detail::as_rows(x, layers[0]->weight, "MultilayerPerceptron");
-  const auto through_layers = [&](const at::Tensor& block) {
-    at::Tensor scores = layers[0]->decision_function(block);
-    for (size_t l = 1; l < layers.size(); ++l)
-      scores = layers[l]->decision_function(perceptron::sign(scores));
-    return scores;
-  };
-  return detail::with_batch_shape(detail::in_blocks(rows, detail::tile_rows(rows), through_layers),
-                                  x);
+  return detail::network_scores(layers, x, options.in_features(), plain_sign, kNetwork);
 }
 
 MultilayerPerceptronImpl::MultilayerPerceptronImpl(MultilayerPerceptronOptions options_)
@@ -132,43 +116,40 @@ MultilayerPerceptronImpl::MultilayerPerceptronImpl(MultilayerPerceptronOptions o
 }
 
 void MultilayerPerceptronImpl::reset() {
-  detail::check_positive(options.lr() * options.hidden_gain(), "lr times hidden_gain",
-                         "MultilayerPerceptron");
-  detail::check_positive(static_cast<double>(options.batch_size()), "batch_size",
-                         "MultilayerPerceptron");
-  TORCH_CHECK_VALUE(options.rule(), "MultilayerPerceptron: the rule is an empty function.");
-  layers.clear();
-  random_matrices.clear();
-  int64_t inputs = options.in_features();
-  const auto add_layer = [&](int64_t width, Init init) {
-    auto layer = PerceptronOptions(std::exchange(inputs, width), width).init(init);
-    if (options.init_seed()) layer.init_seed(Random(*options.init_seed(), layers.size())());
-    layers.emplace_back(register_module(c10::str("layer", layers.size()), Perceptron(layer)));
-  };
-  for (const int64_t width : options.hidden()) {
-    const std::string name = c10::str("random_matrix", layers.size());
-    add_layer(width, Init::kTruncatedNormal);
-    random_matrices.push_back(register_buffer(name, at::zeros({options.out_features(), width})));
+  detail::check_positive(options.lr(), "lr", kNetwork);
+  detail::check_positive(options.hidden_gain(), "hidden_gain", kNetwork);
+  TORCH_CHECK_VALUE(options.batch_size() >= 2, kNetwork, ": batch_size must be at least 2, since scores are standardized over the batch.");
+  TORCH_CHECK_VALUE(options.rule() && options.output_error(), kNetwork, ": the rule or the output error is an empty function.");
+  if (!layers.empty()) {  // This is a clone, which needs layers of its own.
+    for (auto& layer : options.layers()) layer = std::dynamic_pointer_cast<SignLayer>(detail::module_of(layer)->clone());
   }
-  add_layer(options.out_features(), Init::kZeros);
+  layers = options.layers().empty() ? detail::make_layers(detail::shape_of(options), kNetwork) : options.layers();
+  detail::register_layers(*this, layers);
+
+  const detail::NoAutocast no_autocast;
+  const at::TensorOptions like = layers[0]->weight.options();
+  at::Tensor scores = at::zeros({1, options.in_features()}, like);
+  hidden.clear();
+  for (size_t l = 0; l < layers.size(); ++l) {
+    scores = layers[l]->row_scores(scores);
+    if (l + 1 == layers.size()) break;
+    const auto buffer = [&](const char* name, at::IntArrayRef shape) { return register_buffer(c10::str(name, l), at::zeros(shape, like)); };
+    hidden.push_back({buffer("random_matrix", {options.out_features(), scores.size(1)}), buffer("rule_state", {0}),
+                      buffer("score_mean", layers[l]->bias.sizes()), buffer("score_deviation", layers[l]->bias.sizes())});
+  }
+  TORCH_CHECK_VALUE(scores.size(1) == options.out_features(), kNetwork, ": the last layer has ", scores.size(1),
+                    " scores, but out_features is ", options.out_features(), ".");
   counters = detail::register_counters(*this);
-  reset_parameters();
+  steps = register_buffer("steps", at::zeros({1}, at::kLong));
+  draw_start(*this, /*keep_given=*/true);
 }
 
 void MultilayerPerceptronImpl::reset_parameters() {
   const detail::TrainingMode mode(counters);
-  for (Perceptron& layer : layers) {
-    layer->reset_parameters();
-    const double scale = 2 / std::sqrt(static_cast<double>(layer->options.in_features() + 1));
-    for (const at::Tensor& tensor : layer->parameters()) tensor.mul_(scale);
-  }
-  std::optional<at::Generator> generator;
-  if (options.init_seed()) generator = at::detail::createCPUGenerator(*options.init_seed());
-  for (const at::Tensor& matrix : random_matrices) {
-    matrix.copy_(at::randn(matrix.sizes(), generator) /
-                 std::sqrt(static_cast<double>(matrix.size(1))));
-  }
-  counters.zero_();
+  for (const at::Tensor& tensor : {layers.back()->weight, layers.back()->bias}) tensor.zero_();
+  for (const at::Tensor& tensor : buffers(/*recurse=*/false)) tensor.zero_();
+  for (const Hidden& layer : hidden) detail::assign(layer.rule_state, at::empty({0}));
+  draw_start(*this, /*keep_given=*/false);
 }
 
 void MultilayerPerceptronImpl::pretty_print(std::ostream& stream) const {

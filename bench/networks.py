@@ -1,0 +1,105 @@
+"""Sign networks against the same networks in eager PyTorch, with autograd and Adam."""
+
+import gzip
+import json
+import time
+from pathlib import Path
+
+import numpy as np
+import torch
+from commands import ours
+from measure import Run, Table
+from torch import Tensor, nn
+
+FASHION = Path("/usr/share/datasets/fashion-mnist")  # Debian's dataset-fashion-mnist
+BATCH = 100
+# Adam's first rate: the best of 0.001, 0.003, 0.01 and 0.03 on the last 10,000 training rows.
+RATE = 0.01
+MOST_EPOCHS = 12
+
+
+class StraightThrough(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: torch.autograd.function.FunctionCtx, scores: Tensor) -> Tensor:
+        ctx.save_for_backward(scores)
+        return scores.sign()
+
+    @staticmethod
+    def backward(ctx: "torch.Any", gradient: Tensor) -> Tensor:  # type: ignore[name-defined]
+        return torch.ops.aten.hardtanh_backward(gradient, ctx.saved_tensors[0], -1, 1)  # type: ignore[no-any-return]
+
+
+class Sign(nn.Module):
+    def forward(self, scores: Tensor) -> Tensor:
+        return StraightThrough.apply(scores)  # type: ignore[no-any-return]
+
+
+def eager_network(hidden: str) -> nn.Module:
+    layers: list[nn.Module] = []
+    channels, side = 1, 28
+    for word in hidden.split("+"):
+        units = int(word.removeprefix("conv"))
+        if word.startswith("conv"):
+            layers += [nn.Conv2d(channels, units, 3, padding=1, bias=False), nn.MaxPool2d(2)]
+            layers += [nn.BatchNorm2d(units), Sign()]
+            side //= 2
+        else:
+            layers += [nn.Flatten(), nn.Linear(channels * side**2, units, bias=False)]
+            layers += [nn.BatchNorm1d(units), Sign()]
+            side = 1
+        channels = units
+    network = nn.Sequential(*layers, nn.Linear(channels, 10))
+    return network.to(memory_format=torch.channels_last)  # type: ignore[call-overload, no-any-return]
+
+
+def read(part: str) -> tuple[Tensor, Tensor]:
+    def values(kind: str, header: int) -> Tensor:
+        contents = gzip.decompress((FASHION / f"{part}-{kind}-ubyte.gz").read_bytes())
+        return torch.from_numpy(np.frombuffer(contents, np.uint8, offset=header).copy())
+
+    return values("images-idx3", 16).view(-1, 1, 28, 28) / 255, values("labels-idx1", 8).long()
+
+
+def train_eager(
+    hidden: str, epochs: int, train: tuple[Tensor, Tensor], test: tuple[Tensor, Tensor], rate: float
+) -> Run:
+    torch.manual_seed(0)
+    network = eager_network(hidden)
+    x, y = train
+    adam = torch.optim.Adam(network.parameters(), rate, fused=True)
+    decay = torch.optim.lr_scheduler.LinearLR(adam, 1, 0, epochs * len(y) // BATCH)
+    start = time.perf_counter()
+    for _ in range(epochs):
+        for batch in torch.randperm(len(y)).split(BATCH):
+            adam.zero_grad()
+            nn.functional.cross_entropy(network(x.index_select(0, batch)), y[batch]).backward()
+            adam.step()
+            decay.step()
+    seconds = time.perf_counter() - start
+    network.eval()
+    with torch.no_grad():
+        predicted = torch.cat([network(block).argmax(1) for block in test[0].split(500)])
+    return Run(seconds, 0, quality=float((predicted == test[1]).double().mean()))
+
+
+def train_ours(hidden: str, epochs: int) -> Run:
+    files = [FASHION / f"{part}-images-idx3-ubyte.gz" for part in ("train", "t10k")]
+    model = f"multilayer:hidden={hidden}:epochs={epochs}"
+    trained = ours("train", files[0], "--model", model, "-o", "model", "--json", once=True)
+    scored = ours("evaluate", "model", files[1], "--json", once=True)
+    seconds = json.loads(trained.result)["model"]["fit_seconds"]
+    return Run(seconds, 0, quality=json.loads(scored.result)["accuracy"])
+
+
+def networks(shrink: int) -> None:
+    """Each side is timed once, for training alone. If ours is behind, it gets more epochs."""
+    table = Table("Sign networks on Fashion-MNIST against eager PyTorch; quality is test accuracy")
+    train, test = read("train"), read("t10k")
+    cases = [("128+128", 3), ("1024", 3), ("conv32+conv64+256", 3)]
+    for hidden, epochs in cases if shrink == 1 else [("128+128", 1)]:
+        peer = train_eager(hidden, epochs, train, test, RATE)
+        for own_epochs in range(epochs, MOST_EPOCHS):
+            mine = train_ours(hidden, own_epochs)
+            if not mine.is_behind(peer, slack=0.002):
+                break
+        table.add(f"{hidden}, {own_epochs} epochs against {epochs}", mine, peer, slack=0.002)

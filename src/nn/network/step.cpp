@@ -1,0 +1,181 @@
+// A hidden unit trains on  z = gain · ((W·x − batch mean) / batch deviation + shift).  The layer holds
+// b = shift · deviation − mean, by running averages of the two, so sign(W·x + b) is sign(z). The
+// shift is not stored but read back from b, which is how a pretrained bias carries over.
+
+#include "nn/network/step.h"
+
+#include <ATen/ATen.h>
+
+#include <numbers>
+
+#include "nn/network/layers.h"
+#include "perceptron/sign.h"
+#include "support/random.h"
+
+namespace perceptron::detail {
+namespace {
+
+/// The running averages cover about this many rows. More is less noisy, and lags further behind.
+constexpr int64_t kAveragedRows = 1000;
+
+/// A layer this wide has units to spare. Its shifts start anywhere within a deviation of the mean,
+/// and take steps kShiftGain times as long as the weights'. A narrower layer's start nearer to the
+/// mean and move more slowly, since a unit that drifts off the data is lost.
+constexpr double kWideLayer = 128;
+constexpr double kShiftGain = 3;
+
+/// A layer this narrow gets noise by default. That smooths its signs, which leads it out of many
+/// local minima; a wide layer is smooth enough without.
+constexpr int64_t kNarrowLayer = 32;
+constexpr double kNarrowNoise = 0.5;
+
+
+/// Nothing standardizes the output scores, and the steps of a unit's weights add up. So the output's
+/// step is the rate times kOutputGain / inputs^kOutputPower: long enough for a few inputs to reach
+/// the margin, and short enough that a thousand do not overshoot it.
+constexpr double kOutputGain = 3;
+constexpr double kOutputPower = 0.75;
+
+/// The rules pass errors where |z| < 1. A gain above 1 narrows that window, which sharpens the
+/// boundary, but each layer's narrow window adds noise to the errors below. So the wide layers of a
+/// network divide this much extra gain among them.
+constexpr double kExtraGain = 2.5;
+
+double wideness(const SignLayer& layer) {
+  return std::min(1.0, static_cast<double>(layer.bias.numel()) / kWideLayer);
+}
+
+/// Added to a variance. The first layer's input may have any scale; the others' is ±1.
+double variance_floor(size_t layer) {
+  return layer == 0 ? 1e-24 : 1e-5;
+}
+
+
+uint64_t seed_for(const MultilayerPerceptronOptions& options, int64_t step, size_t layer, bool noise) {
+  return Random(Random(options.init_seed().value_or(0), step)(), 2 * layer + (noise ? 1 : 0))();
+}
+
+
+}  // namespace
+
+Step::Step(MultilayerPerceptronImpl& network, const Minibatch& batch, int64_t number)
+    : network_(network), batch_(batch), number_(number), states_(network.layers.size()) {
+  const size_t top = states_.size() - 1;
+  at::Tensor input = batch.rows;
+  for (size_t l = 0; l < top; ++l) {
+    if (batch.first) start_averages(l, input);
+    forward(l, input);
+    input = states_[l].standard.signs;
+  }
+  states_[top].trace = network.layers[top]->trace(input);
+  output_.scores = states_[top].trace.scores;
+  output_.error = states_[top].error = error_for(output_.scores);
+
+  for (size_t l = top; l-- > 0;) {
+    LayerState& state = states_[l];
+    const at::Tensor error = network.options.rule()(feedback_for(l, states_[l + 1].error));
+    if (!error.defined()) break;
+    const at::Tensor& z = state.standard.z;
+    TORCH_CHECK_VALUE(error.sizes() == z.sizes(), "MultilayerPerceptron: for layer ", l,
+                      ", the error must have shape ", z.sizes(), ", but the rule gave ", error.sizes(), ".");
+    state.rule_error = error.to(z.options());
+    std::tie(state.error, state.shift_error) = state.standard.send_back(state.rule_error);
+  }
+}
+
+void Step::start_averages(size_t l, const at::Tensor& input) const {
+  const SignLayer& layer = *network_.layers[l];
+  const auto& kept = network_.hidden[l];
+  const Standardized batch(layer.trace(input).scores, at::zeros_like(layer.bias), 1, variance_floor(l));
+  kept.mean.copy_(batch.mean - layer.bias);
+  kept.deviation.copy_(batch.inverse_deviation.reciprocal());
+  // A layer with no bias yet gets thresholds at even steps.
+  const at::Tensor shifts = at::linspace(-1, 1, layer.bias.numel() + 2, layer.bias.options()).slice(0, 1, -1);
+  layer.bias.copy_(at::where(layer.bias.any(), layer.bias,  wideness(layer) * shifts * kept.deviation - kept.mean));
+}
+
+void Step::forward(size_t l, const at::Tensor& input) {
+  LayerState& state = states_[l];
+  const SignLayer& layer = *network_.layers[l];
+  state.trace = layer.trace(input);
+  state.shift = (network_.hidden[l].mean + layer.bias).div_(network_.hidden[l].deviation);
+  
+  const double gain = 1 + wideness(layer) * kExtraGain / static_cast<double>(network_.hidden.size());
+  state.standard = Standardized(state.trace.scores, state.shift, gain, variance_floor(l));
+
+  const MultilayerPerceptronOptions& options = network_.options;
+  const at::Tensor& z = state.standard.z;
+  const double noise = options.noise().value_or(z.size(1) <= kNarrowLayer ? kNarrowNoise : 0) * batch_.schedule;
+  if (noise == 0) return;
+  z.add_(at::randn(z.sizes(), generator_for(seed_for(options, number_, l, true))).to(z.options()), noise);
+  state.standard.signs = perceptron::sign(z);
+}
+
+at::Tensor Step::error_for(const at::Tensor& scores) const {
+  const at::Tensor error = network_.options.output_error()(scores, batch_.targets);
+  TORCH_CHECK_VALUE(error.defined() && error.sizes() == batch_.targets.sizes(),
+                    "MultilayerPerceptron: the output error must have shape ", batch_.targets.sizes(), ".");
+  return (batch_.weights.defined() ? error * batch_.weights : error).to(scores.options()).contiguous();
+}
+
+Feedback Step::feedback_for(size_t l, const at::Tensor& next_error) const {
+  const SignLayer& next = *network_.layers[l + 1];
+  return {.layer = static_cast<int64_t>(l),
+          .scores = states_[l].standard.z,
+          .next_error = next_error,
+          .next_weight = next.weight,
+          .output_error = output_.error,
+          .random_matrix = network_.hidden[l].random_matrix,
+          .input = states_[l].trace.input,
+          .weight = network_.layers[l]->weight,
+          .targets = batch_.targets,
+          .step = number_,
+          .seed = seed_for(network_.options, number_, l, false),
+          .state = network_.hidden[l].rule_state,
+          .send_back = [&, l](const at::Tensor& weights) { return next.input_error(states_[l + 1].trace, next_error, weights); },
+          .error_for = [this](const at::Tensor& scores) { return error_for(scores); }};
+}
+
+void Step::check_errors() const {
+  for (size_t l = states_.size(); l-- > 0 && states_[l].error.defined();) {
+    TORCH_CHECK_VALUE(std::isfinite(states_[l].error.sum().item<double>()), "MultilayerPerceptron: the error of layer ", l, " is NaN or infinite.");
+  }
+}
+
+void Step::move_layers() const {
+  const double rate = network_.options.lr() * batch_.schedule;
+  SignLayer& top = *network_.layers.back();
+  const auto inputs = static_cast<double>(top.weight.numel()) / static_cast<double>(top.bias.numel());
+  const double top_size = rate * kOutputGain / std::pow(inputs, kOutputPower);
+  top.move_weight(states_.back().trace, output_.error, top_size);
+  add_normalized(top.bias, output_.error.view({-1, top.bias.numel()}).sum(0), top_size);
+
+  const double size = rate * network_.options.hidden_gain();
+  const double newest = std::min(1.0, static_cast<double>(batch_.rows.size(0)) / static_cast<double>(std::min(batch_.total_rows, kAveragedRows)));
+  for (size_t l = 0; l < network_.hidden.size(); ++l) {
+    const LayerState& state = states_[l];
+    const auto& kept = network_.hidden[l];
+    SignLayer& layer = *network_.layers[l];
+    kept.mean.lerp_(state.standard.mean - layer.bias, newest);
+    kept.deviation.lerp_(state.standard.inverse_deviation.reciprocal(), newest);
+    if (!state.error.defined()) continue;
+    layer.move_weight(state.trace, state.error, size);
+    add_normalized(state.shift, state.shift_error, size * kShiftGain * std::sqrt(wideness(layer)));
+    layer.bias.copy_(state.shift).mul_(kept.deviation).sub_(kept.mean);
+  }
+}
+
+std::map<size_t, double> Step::angles() const {
+  std::map<size_t, double> angles;
+  at::Tensor above = output_.error;
+  for (size_t l = network_.hidden.size(); l-- > 0 && states_[l].error.defined();) {
+    const at::Tensor exact = rules::backward(feedback_for(l, above));
+    const at::Tensor a = exact.flatten().to(at::kDouble);
+    const at::Tensor b = states_[l].rule_error.flatten().to(at::kDouble);
+    angles[l] = (a.dot(b) / (a.dot(a) * b.dot(b)).sqrt()).clamp(-1, 1).acos().item<double>() * 180 / std::numbers::pi;
+    above = states_[l].standard.send_back(exact).first;
+  }
+  return angles;
+}
+
+}  // namespace perceptron::detail

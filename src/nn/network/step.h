@@ -1,0 +1,49 @@
+#pragma once
+
+#include "nn/network/minibatches.h"
+#include "nn/network/standardized.h"
+#include "perceptron/multilayer.h"
+
+namespace perceptron::detail {
+
+/// One step of a sign network: forward, back, and then every layer moves.
+class Step {
+ public:
+  /// The way forward and back, which moves no weight. `number` counts the steps before this one.
+  Step(MultilayerPerceptronImpl& network, const Minibatch& batch, int64_t number);
+
+  /// Throws if a layer's error is NaN or infinite.
+  void check_errors() const;
+
+  void move_layers() const;
+
+  const Output& output() const { return output_; }
+
+  /// For each hidden layer that has an error, the angle in degrees between that and the error that
+  /// `rules::backward` would give it. NaN where either is zero.
+  std::map<size_t, double> angles() const;
+
+ private:
+  struct LayerState {
+    SignLayer::Trace trace;
+    at::Tensor shift;  // [units]: the mean of the standardized scores
+    Standardized standard;
+    at::Tensor rule_error;   // at the standardized scores
+    at::Tensor error;        // at the raw scores
+    at::Tensor shift_error;  // [units]
+  };
+
+  void start_averages(size_t l, const at::Tensor& input) const;
+  void forward(size_t l, const at::Tensor& input);
+  Feedback feedback_for(size_t l, const at::Tensor& next_error) const;
+  at::Tensor error_for(const at::Tensor& scores) const;
+
+
+  MultilayerPerceptronImpl& network_;
+  const Minibatch& batch_;
+  int64_t number_;
+  std::vector<LayerState> states_;
+  Output output_;
+};
+
+}  // namespace perceptron::detail
