@@ -4,6 +4,7 @@ import gzip
 import json
 import time
 from pathlib import Path
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -14,24 +15,24 @@ from torch import Tensor, nn
 FASHION = Path("/usr/share/datasets/fashion-mnist")  # Debian's dataset-fashion-mnist
 BATCH = 100
 # Adam's first rate: the best of 0.001, 0.003, 0.01 and 0.03 on the last 10,000 training rows.
-RATE = 0.01
+RATE = 0.003
 MOST_EPOCHS = 12
 
 
 class StraightThrough(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: torch.autograd.function.FunctionCtx, scores: Tensor) -> Tensor:
+    def forward(ctx: Any, scores: Tensor) -> Tensor:
         ctx.save_for_backward(scores)
         return scores.sign()
 
     @staticmethod
-    def backward(ctx: "torch.Any", gradient: Tensor) -> Tensor:  # type: ignore[name-defined]
-        return torch.ops.aten.hardtanh_backward(gradient, ctx.saved_tensors[0], -1, 1)  # type: ignore[no-any-return]
+    def backward(ctx: Any, gradient: Tensor) -> Any:
+        return torch.ops.aten.hardtanh_backward(gradient, ctx.saved_tensors[0], -1, 1)
 
 
 class Sign(nn.Module):
     def forward(self, scores: Tensor) -> Tensor:
-        return StraightThrough.apply(scores)  # type: ignore[no-any-return]
+        return cast(Tensor, StraightThrough.apply(scores))
 
 
 def eager_network(hidden: str) -> nn.Module:
@@ -48,8 +49,8 @@ def eager_network(hidden: str) -> nn.Module:
             layers += [nn.BatchNorm1d(units), Sign()]
             side = 1
         channels = units
-    network = nn.Sequential(*layers, nn.Linear(channels, 10))
-    return network.to(memory_format=torch.channels_last)  # type: ignore[call-overload, no-any-return]
+    network: Any = nn.Sequential(*layers, nn.Linear(channels, 10))
+    return cast(nn.Module, network.to(memory_format=torch.channels_last))
 
 
 def read(part: str) -> tuple[Tensor, Tensor]:
@@ -92,11 +93,11 @@ def train_ours(hidden: str, epochs: int) -> Run:
 
 
 def networks(shrink: int) -> None:
-    """Each side is timed once, for training alone. If ours is behind, it gets more epochs."""
+    """Training alone is timed, once a side. If ours is over 0.2 points behind, it gets more epochs."""
     table = Table("Sign networks on Fashion-MNIST against eager PyTorch; quality is test accuracy")
     train, test = read("train"), read("t10k")
-    cases = [("128+128", 3), ("1024", 3), ("conv32+conv64+256", 3)]
-    for hidden, epochs in cases if shrink == 1 else [("128+128", 1)]:
+    epochs = 3
+    for hidden in ("128+128", "1024", "conv32+conv64+256") :
         peer = train_eager(hidden, epochs, train, test, RATE)
         for own_epochs in range(epochs, MOST_EPOCHS):
             mine = train_ours(hidden, own_epochs)

@@ -5,18 +5,18 @@
 
 namespace {
 
-/// Sign symmetry: the error comes back through only the signs of the weights above.
-torch::Tensor sign_symmetry(const perceptron::Feedback& feedback) {
-  const auto& weight = feedback.next_weight;                // [next width, width]
-  const auto coarse = weight.sign() * weight.abs().mean();  // of the same size on the whole
-  const auto near_threshold = feedback.scores.abs() < 1;    // [N, width]
-  return feedback.next_error.mm(coarse) * near_threshold;
+/// Ternary errors: of the error that comes back, each unit learns only whether to go up, down or
+/// nowhere.
+torch::Tensor ternary(const perceptron::Feedback& feedback) {
+  const auto error = feedback.send_back(feedback.next_weight);  // [N, width]
+  const auto large = error.abs() > error.abs().mean();
+  return feedback.near_threshold(error.sign() * large);
 }
 
 }  // namespace
 
 int main() {
-  const perceptron::ModelSpec mine = perceptron::network_spec("my-rule", sign_symmetry);
+  const perceptron::ModelSpec mine = perceptron::network_spec("my-rule", ternary);
   const perceptron::TrainOptions settings{.epochs = 100, .hidden = {64, 32}};
 
   // Each repeat trains both networks on the same fresh rows. The first model is the reference.

@@ -1,4 +1,4 @@
-// Handwritten digits: one layer, a kernel, and a network of sign layers.
+// Handwritten digits: one layer, a kernel, and two networks of sign layers.
 //
 //     scripts/example mnist DIR
 
@@ -25,14 +25,15 @@ void run(const std::filesystem::path& folder) {
   const std::vector<std::pair<std::string, perceptron::TrainOptions>> models{
       {"averaged", {.epochs = 5}},
       {"kernel", {}},
-      {"multilayer", {.epochs = 12, .hidden = {2048}}}};
+      {"multilayer:hidden=1024", {}},
+      {"multilayer:hidden=conv32+conv64+256", {.epochs = 10}}};
 
   for (const auto& [name, options] : models) {
     const auto trained = perceptron::train(train, name, options);
     const auto start = std::chrono::steady_clock::now();
     const auto predicted = trained.pipeline.predict(test);
     const std::chrono::duration<double> predicting = std::chrono::steady_clock::now() - start;
-    fmt::print("{:<12}{:.2f}% of the test digits   fit {:4.1f} s   predict {:.1f} s\n", name,
+    fmt::print("{:<37}{:.2f}% of the test digits   fit {:4.1f} s   predict {:.1f} s\n", name,
                100 * perceptron::accuracy(predicted, test.y), trained.result.fit_seconds,
                predicting.count());
     std::fflush(stdout);

@@ -44,7 +44,7 @@ TEST_P(EveryModel, FollowsALinearLayerUnderAutocastAndPassesItAGradient) {
   const at::Tensor features = body(x);
   ASSERT_EQ(features.scalar_type(), at::kBFloat16);
   EXPECT_TRUE(model->forward(features).abs().eq(1).all().item<bool>());
-  if (GetParam() == "multilayer") return;  // A sign has no gradient.
+  if (is_sign_network()) return;  // A sign has no gradient.
   model->decision_function(features).sum().backward();
   EXPECT_GT(body->weight.grad().abs().sum().item<double>(), 0);
 }

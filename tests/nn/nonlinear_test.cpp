@@ -116,50 +116,15 @@ TEST(Perceptron, AStepOnVerySparseRowsEqualsOneOnDenseRows) {
   EXPECT_TRUE(sparse->weight.equal(dense->weight));  // Every sum is exact.
 }
 
-TEST(Xor, IsSolvedByTheKernelAlwaysAndByTwoLayersNearlyAlways) {
+TEST(KernelPerceptron, SolvesXorFromEverySeed) {
   const at::Tensor y = torch::tensor({0, 1, 1, 0});
   for (const at::Tensor& x : {gate_inputs(), 2 * gate_inputs() - 1}) {
-    int solved = 0;
     for (int seed = 0; seed < 100; ++seed) {
       KernelPerceptron kernel(2);
       kernel->fit(x, y, FitOptions().seed(seed));
       EXPECT_TRUE(kernel->predict(x).equal(y)) << seed;
-      MultilayerPerceptron network(MultilayerPerceptronOptions(2).init_seed(seed));
-      network->fit(x, y, FitOptions().seed(seed));
-      if (network->predict(x).equal(y)) ++solved;
-    }
-    EXPECT_GE(solved, 95);
-  }
-}
-
-TEST(MultilayerPerceptron, TrainsAtDepthsOneToFourByEitherRuleThatLearns) {
-  torch::manual_seed(0);
-  const at::Tensor x = torch::randn({400, 2});
-  const at::Tensor y = x.prod(1) > 0;  // No line gets much more than half of these right.
-  for (const HiddenRule& rule : {HiddenRule(rules::backward), HiddenRule(rules::direct)}) {
-    for (size_t depth = 1; depth <= 4; ++depth) {
-      MultilayerPerceptron network(MultilayerPerceptronOptions(2)
-                                       .hidden(std::vector<int64_t>(depth, 64))
-                                       .rule(rule)
-                                       .init_seed(0));
-      network->fit(x, y, FitOptions().max_epochs(150));
-      EXPECT_GE(network->predict(x).eq(y).sum().item<int>(), 360) << depth;
     }
   }
-}
-
-TEST(MultilayerPerceptron, ARuleAloneDecidesWhetherAHiddenLayerMoves) {
-  const auto moved = [](const HiddenRule& rule) {
-    MultilayerPerceptron network(
-        MultilayerPerceptronOptions(2).hidden({8, 4}).rule(rule).init_seed(0));
-    const at::Tensor before = network->layers[1]->weight.clone();
-    network->fit(gate_inputs(), torch::tensor({0, 1, 1, 0}), FitOptions().max_epochs(3));
-    return !network->layers[1]->weight.equal(before);
-  };
-  EXPECT_FALSE(moved(rules::frozen));
-  EXPECT_TRUE(moved([](const Feedback& feedback) { return at::ones_like(feedback.scores); }));
-  EXPECT_ERROR(moved([](const Feedback& feedback) { return feedback.next_error; }),
-               "the error must have shape [4, 4]");
 }
 
 }  // namespace

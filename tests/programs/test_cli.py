@@ -53,7 +53,7 @@ def test_a_loose_tolerance_stops_sooner_but_within_that_fraction_of_the_optimum(
 
 def test_an_option_that_no_chosen_model_takes_is_named():
     done = perceptron("train", FRUIT, "--model", "svm", "-C", 2, "--hidden", 8, "-o", "model")
-    assert "--hidden does nothing here. It is for multilayer." in done.stderr
+    assert "--hidden does nothing here. It is for multilayer, backprop." in done.stderr
     assert "-C does" not in done.stderr
     done = perceptron("compare", "--repeats", 2, "--gamma", 1, "--epochs", 5, "--seed", 1)
     assert done.stderr.count("does nothing") == done.stderr.count("--gamma does nothing") == 1
@@ -66,6 +66,33 @@ def test_a_model_takes_settings_of_its_own():
         ("svm:C=10", 10),
         ("svm", 2),
     ]
+
+
+def test_networks_compare_with_curves_for_each_layer():
+    names = ["backprop", "multilayer:rule=backward", "multilayer:rule=direct"]
+    options = ["--hidden", "16,16", "--epochs", 4, "--repeats", 3, "--plot", "curves.svg"]
+    backprop, backward, direct = as_json("compare", "--models", ",".join(names), *options)["models"]
+    assert backprop["curve_bands"].keys() == {"train_error", "validation_error"}
+    assert backward["curves"]["layer0.angle"][-1] == pytest.approx(0, abs=1e-3)
+    band = direct["curve_bands"]["layer1.angle"]
+    assert len(band["mean"]) == 4 and 0 < band["low"][-1] < band["high"][-1]
+    assert "Dead units" in Path("curves.svg").read_text()
+
+
+def test_a_network_that_learns_nothing_says_so():
+    Path("data").write_text("".join(f"1,{label}\n" for label in "aab" * 10))
+    done = perceptron("train", "data", "--no-header", "--model", "multilayer", "-o", "model")
+    assert "no better than guessing the commonest class" in done.stderr
+    verdict = as_json("compare", "data", "--no-header", "--models", "backprop", "--repeats", 2)
+    assert "backprop in 2 of 2 runs" in verdict["verdict"]
+
+
+def test_a_convolution_takes_a_tables_rows_as_images(public):
+    digits = public / "tables/optdigits"
+    train = ("train", f"{digits}.tra", "--model", "multilayer", "--hidden", "conv16,64", "-o", "m")
+    assert "needs the --image" in perceptron(*train, status=1).stderr
+    perceptron(*train, "--image", "8x8")
+    assert as_json("evaluate", "m", f"{digits}.tes")["accuracy"] > 0.965  # as scikit-learn's SVC
 
 
 def test_numbers_are_decimal_and_a_comma_is_refused():

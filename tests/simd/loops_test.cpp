@@ -6,7 +6,9 @@
 #include <cmath>
 #include <numeric>
 
+#include "simd/batch_norm.h"
 #include "simd/columns.h"
+#include "simd/convolution.h"
 #include "simd/dual_sweep.h"
 #include "simd/pass.h"
 #include "simd/row_loss.h"
@@ -222,6 +224,72 @@ TEST(Simd, BothRowLossesFollowTheirFormulas) {
       }
       ASSERT_NEAR(logistic_totals(loss.cost, margins, alpha).loss, total, 1e-10);
     }
+  });
+}
+
+// Small whole numbers keep every sum exact. Of equal scores, the first must win.
+TEST(Simd, AConvolutionAndItsGradientsEqualPlainSums) {
+  on_every_target_and_shape([]<class T>(const Matrix<T>& shape) {
+    if (shape.width > 33) return;
+    const Convolution c{2, 5, 2, shape.rows.sparse() ? 1 : shape.width, shape.rows.sparse() ? shape.width : 3};
+    Random random(3);
+    const auto drawn = [&](int64_t size) {
+      std::vector<T> list(size);
+      for (T& value : list) value = static_cast<T>(random.below(7)) - 3;
+      return list;
+    };
+    const auto images = drawn(c.images * c.inputs());
+    const auto weight = drawn(c.units * c.channels * 9);
+    const auto bias = drawn(c.units);
+    const auto errors = drawn(c.images * c.scores());
+    auto [scores, step, below] = std::array{errors, weight, images};
+    std::vector<uint8_t> winners(errors.size());
+    convolve_and_pool(c, images.data(), weight.data(), bias.data(), scores.data(), winners.data());
+    sum_patches(c, images.data(), errors.data(), winners.data(), step.data());
+    spread_errors(c, weight.data(), errors.data(), winners.data(), below.data());
+
+    std::vector<T> plain_step(weight.size());
+    std::vector<T> plain_below(images.size());
+    for (int64_t at = 0; at < std::ssize(scores); ++at) {
+      const int64_t unit = at % c.units;
+      const auto over_patch = [&](int64_t winner, const auto& body) {
+        for (int64_t k = 0; k < 9 * c.channels; ++k) {
+          const int64_t row = at % c.scores() / c.units * 2 + winner / 2 + k % 9 / 3 - 1;
+          const int64_t column = winner % 2 + k % 3 - 1;
+          if (row < 0 || row >= c.height || column < 0 || column >= c.width) continue;
+          body(at / c.scores() * c.inputs() + (row * c.width + column) * c.channels + k / 9, unit * 9 * c.channels + k);
+        }
+      };
+      std::array<T, 4> sums{};
+      for (int64_t k = 0; k < 4; ++k) over_patch(k, [&](int64_t i, int64_t w) { sums[k] += images[i] * weight[w]; });
+      ASSERT_EQ(winners[at], std::ranges::max_element(sums) - sums.begin());
+      ASSERT_EQ(scores[at], sums[winners[at]] + bias[unit]);
+      over_patch(winners[at], [&](int64_t i, int64_t w) {
+        plain_step[w] += errors[at] * images[i];
+        plain_below[i] += errors[at] * weight[w];
+      });
+    }
+    ASSERT_EQ(step, plain_step);
+    ASSERT_EQ(below, plain_below);
+  });
+}
+
+// An error equal to z only asks for another mean and deviation, so none of it reaches the scores.
+TEST(Simd, StandardizedScoresHaveTheirShiftAndGain) {
+  on_every_target_and_shape([]<class T>(const Matrix<T>& x) {
+    auto [mean, inverse, shift, sums] = std::array{std::vector<T>(x.width), std::vector<T>(x.width), std::vector<T>(x.width, 0.5), std::vector<T>(x.width)};
+    auto [z, signs, back] = std::array{x.dense, x.dense, x.dense};
+    const BatchNorm<T> batch{kRows, x.width, /*gain=*/2, x.dense.data(), mean.data(), inverse.data()};
+    standardize(batch, 0, shift.data(), z.data(), signs.data());
+    unstandardize(batch, z.data(), back.data(), sums.data());
+    double squares = 0;
+    for (size_t i = 0; i < z.size(); ++i) {
+      ASSERT_EQ(signs[i], z[i] < 0 ? -1 : 1);
+      ASSERT_NEAR(back[i], 0, 1e-3);
+      squares += (z[i] - 1) * (z[i] - 1);
+    }
+    ASSERT_NEAR(squares / static_cast<double>(z.size()), 4, 1e-4);
+    ASSERT_NEAR(sums.back(), kRows, 1e-3);
   });
 }
 

@@ -46,6 +46,20 @@ TEST(ModelFile, OfVersionTwoStillOpens) {
       0.001);
 }
 
+// The program that saved each file wrote the scores beside it, by `predict --scores`.
+TEST(ModelFile, OfEachVersionGivesTheScoresThatItsOwnProgramGave) {
+  int files = 0;
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(fixtures())) {
+    std::filesystem::path path = entry.path();
+    if (path.extension() != ".scores") continue;
+    const at::Tensor expected = read_dataset(path, {.label = "1", .header = false}).x;
+    const Pipeline pipeline = load_pipeline(path.replace_extension(".safetensors"));
+    EXPECT_THAT(values(pipeline.scores(pipeline.read(fixtures() / "fruit.csv"))), are(values(expected), 1e-5)) << path;
+    ++files;
+  }
+  EXPECT_GE(files, 4);
+}
+
 TEST(ModelFile, WithAnyByteChangedOrCutIsRefused) {
   std::ifstream stream(fixtures() / "v1/svm.safetensors", std::ios::binary);
   const std::string bytes(std::istreambuf_iterator<char>(stream), {});

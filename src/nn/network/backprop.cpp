@@ -17,7 +17,7 @@ namespace {
 constexpr std::string_view kBackprop = "BackpropNetwork";
 
 at::Tensor relu(const at::Tensor& scores) {
-  return scores.relu();
+  return at::threshold(scores, 0, 0);  // Unlike at::relu, it runs on the meta device.
 }
 
 }  // namespace
