@@ -47,9 +47,7 @@ def main() -> None:
     warnings.simplefilter("ignore")  # Peers warn of their iteration limits; the quality shows it.
     print(f"{torch_perceptron.version()} on {torch.get_num_threads()} threads,")
     print(f"beside scikit-learn {sklearn.__version__} and polars {polars.__version__}")
-    slow = (
-        ("small", "nonlinear_sparse") if arguments.quick else ()
-    )  # Starting the peer is most of it.
+    slow = ("small", "nonlinear_sparse", "networks") if arguments.quick else ()  # cannot shrink
     for name in arguments.sections or [name for name in SECTIONS if name not in slow]:
         with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
             SECTIONS[name](10 if arguments.quick else 1)

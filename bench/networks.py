@@ -93,11 +93,11 @@ def train_ours(hidden: str, epochs: int) -> Run:
 
 
 def networks(shrink: int) -> None:
-    """Training alone is timed, once a side. If ours is over 0.2 points behind, it gets more epochs."""
+    """Training alone is timed, once. If ours is over 0.2 points behind, it gets more epochs."""
     table = Table("Sign networks on Fashion-MNIST against eager PyTorch; quality is test accuracy")
     train, test = read("train"), read("t10k")
     epochs = 3
-    for hidden in ("128+128", "1024", "conv32+conv64+256") :
+    for hidden in ("128+128", "1024", "conv32+conv64+256"):
         peer = train_eager(hidden, epochs, train, test, RATE)
         for own_epochs in range(epochs, MOST_EPOCHS):
             mine = train_ours(hidden, own_epochs)

@@ -1,5 +1,6 @@
-// The forward-forward algorithm (Hinton, 2022) in sign layers. No error goes back. A row enters with
-// a label beside it, and each layer learns by itself to be more active when that label is right.
+// The forward-forward algorithm (Hinton, 2022) in sign layers. No error goes back. A row enters
+// with a label beside it, and each layer learns by itself to be more active when that label is
+// right.
 
 #include <fmt/format.h>
 #include <perceptron/perceptron.h>
@@ -26,8 +27,10 @@ torch::Tensor with_labels(const torch::Tensor& x, const torch::Tensor& labels) {
 int main() {
   const auto train = perceptron::make_moons(/*rows=*/1000, /*seed=*/0);
   const auto test = perceptron::make_moons(4000, 1);
-  perceptron::MultilayerPerceptron network(
-      perceptron::MultilayerPerceptronOptions(4).hidden({64, 64}).rule(forward_forward).init_seed(0));
+  perceptron::MultilayerPerceptron network(perceptron::MultilayerPerceptronOptions(4)
+                                               .hidden({64, 64})
+                                               .rule(forward_forward)
+                                               .init_seed(0));
 
   // Each row comes twice: with its own label, and with the wrong one.
   const auto rows = torch::cat({with_labels(train.x, train.y), with_labels(train.x, 1 - train.y)});

@@ -10,13 +10,15 @@ void show_hidden_units(perceptron::Figure& figure) {
   const auto x = torch::tensor({{-1.0, -1.0}, {-1.0, 1.0}, {1.0, -1.0}, {1.0, 1.0}});
   const auto y = torch::tensor({0, 1, 1, 0});
   for (uint64_t seed = 0; seed < 100; ++seed) {  // Two units can end in a local minimum.
-    perceptron::MultilayerPerceptron network(perceptron::MultilayerPerceptronOptions(2).hidden({2}).init_seed(seed));
+    perceptron::MultilayerPerceptron network(
+        perceptron::MultilayerPerceptronOptions(2).hidden({2}).init_seed(seed));
     network->fit(x, y);
     if (!network->predict(x).equal(y)) continue;
     fmt::print("Two hidden units solve the four corners at try {}.\n", seed + 1);
 
     const auto line = [&](size_t layer, int64_t unit) {
-      return torch::cat({network->layers[layer]->weight[unit], network->layers[layer]->bias[unit].view({1})});
+      return torch::cat(
+          {network->layers[layer]->weight[unit], network->layers[layer]->bias[unit].view({1})});
     };
     auto inputs = perceptron::plane(2 * x, "Two hidden units' lines");
     perceptron::add_points(inputs, x, y);

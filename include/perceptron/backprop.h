@@ -41,8 +41,8 @@ class BackpropNetworkImpl : public Layer<BackpropNetworkImpl>, public Classifier
 
   SignLayers layers;
   std::vector<at::Tensor> first_moments, second_moments;  // for each parameter
-  at::Tensor counters;                                    // int64 [2]: the rows seen, and the epochs run
-  at::Tensor steps;                                       // int64 [1]
+  at::Tensor counters;  // int64 [2]: the rows seen, and the epochs run
+  at::Tensor steps;     // int64 [1]
 };
 
 TORCH_MODULE(BackpropNetwork);

@@ -69,7 +69,8 @@ class LinearClassifier : public Classifier, public SignLayer {
   at::Tensor row_scores(const at::Tensor& rows) const override { return decision_function(rows); }
   Trace trace(const at::Tensor& rows) const override;
   at::Tensor weight_step(const Trace& trace, const at::Tensor& error) const override;
-  at::Tensor input_error(const Trace& trace, const at::Tensor& error, const at::Tensor& through) const override;
+  at::Tensor input_error(const Trace& trace, const at::Tensor& error,
+                         const at::Tensor& through) const override;
   void move_weight(const Trace& trace, const at::Tensor& error, double size) override;
 
  private:

@@ -16,7 +16,8 @@ struct ConvPerceptronOptions {
   TORCH_ARG(int64_t, out_channels);
   /// Odd. The image is padded with zeros, so that the convolution keeps its size.
   TORCH_ARG(int64_t, kernel_size) = 3;
-  /// The side of the max pooling window; 1 for none. Rows and columns that are left over are dropped.
+  /// The side of the max pooling window; 1 for none. Rows and columns that are left over are
+  /// dropped.
   TORCH_ARG(int64_t, pool) = 2;
   TORCH_ARG(double, lr) = 0.5;
   /// Height and width. Only a network needs them, since it passes images as flat rows, with the

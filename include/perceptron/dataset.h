@@ -40,7 +40,7 @@ struct Schema {
   Column label;                 // the label's,
   int64_t width = 0;            // and how many the file has in all
   int64_t first_index = 1;      // for LIBSVM: the index of the first feature
-  std::vector<int64_t> image;  // for IDX: {height, width} or {height, width, channels}
+  std::vector<int64_t> image;   // for IDX: {height, width} or {height, width, channels}
 
   /// 1 for two classes, else one for each.
   int64_t outputs() const { return classes.size() > 2 ? std::ssize(classes) : 1; }

@@ -33,7 +33,8 @@ struct History {
   Stop stop = Stop::kEpochLimit;
   std::vector<int64_t> mistakes;     // the updates of each epoch, over all outputs
   std::vector<int64_t> update_rows;  // see FitOptions::record_updates
-  /// Other measures by epoch, under their names, such as "validation_error". Networks and callbacks add them.
+  /// Other measures by epoch, under their names, such as "validation_error". Networks and callbacks
+  /// add them.
   std::map<std::string, std::vector<double>> curves;
   /// Set by a network that ends no better on its training rows than the commonest class.
   bool collapsed = false;
@@ -59,7 +60,8 @@ using Callback = std::function<void(Epoch&)>;
 using Progress = std::function<void(int64_t done, int64_t total)>;
 
 struct FitOptions {
-  /// The limit on passes over the rows. By default 10⁶ / rows, kept between 10 and 1,000; for a network 10⁵ / rows, between 15 and 1,000.
+  /// The limit on passes over the rows. By default 10⁶ / rows, kept between 10 and 1,000; for a
+  /// network 10⁵ / rows, between 15 and 1,000.
   TORCH_ARG(std::optional<int64_t>, max_epochs);
   /// Resumes a run after this many of its epochs. With the same rows and options, and the model as
   /// it was then, the run ends as it would have without the break.

@@ -22,8 +22,8 @@ enum class Training : uint8_t { kMistakes, kDescent, kExact };
 struct ModelSpec {
   std::string name;
   std::string summary;
-  /// An untrained model, which must be a torch::nn::Module too. The study converts it to its input's
-  /// dtype, and its parameters and buffers are what a model file holds.
+  /// An untrained model, which must be a torch::nn::Module too. The study converts it to its
+  /// input's dtype, and its parameters and buffers are what a model file holds.
   std::function<std::shared_ptr<Classifier>(const Blueprint&)> make;
   std::vector<Option> options;
   Training training = Training::kMistakes;
@@ -33,8 +33,8 @@ struct ModelSpec {
   bool is_max_margin = false;
   bool is_nonlinear = false;
   bool trains_in_float = false;  // for speed, wherever the rows are standardized
-  bool has_curves = false;  // `compare` records its test error by epoch, and keeps its curves
-  Settings chosen;  // the values that replace defaults
+  bool has_curves = false;       // `compare` records its test error by epoch, and keeps its curves
+  Settings chosen;               // the values that replace defaults
 
   /// A copy with these values, as in "C=10:tolerance=1e-3", and with them added to its name.
   /// Throws Error for an option that it lacks, or a bad value.

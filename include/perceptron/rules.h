@@ -66,7 +66,8 @@ namespace rules {
 /// Random hidden layers that never learn, as in Rosenblatt's (1958) perceptron.
 at::Tensor frozen(const Feedback& feedback);
 
-/// The error above, sent back through the weights: the straight-through gradient (Hubara et al., 2016).
+/// The error above, sent back through the weights: the straight-through gradient (Hubara et al.,
+/// 2016).
 at::Tensor backward(const Feedback& feedback);
 
 /// The error above, through fixed random weights (Lillicrap et al., 2016).

@@ -59,12 +59,14 @@ void add_rows(const at::Tensor& weight, double step, const at::Tensor& errors,
   });
 }
 
-// LibTorch leaves `mm` to MKL, which does not use AVX-512 on AMD's processors. oneDNN does, but a call
-// costs more, so small products stay with `mm`.
+// LibTorch leaves `mm` to MKL, which does not use AVX-512 on AMD's processors. oneDNN does, but a
+// call costs more, so small products stay with `mm`.
 at::Tensor quick_product(const at::Tensor& a, const at::Tensor& b) {
   constexpr int64_t kLeastWork = 1'000'000;
-  static const auto kLinear = c10::Dispatcher::singleton().findSchema({"mkldnn::_linear_pointwise", ""});
-  if (!kLinear || !at::globalContext().userEnabledMkldnn() || !a.is_cpu() || a.scalar_type() != at::kFloat || a.numel() * b.size(0) < kLeastWork) {
+  static const auto kLinear =
+      c10::Dispatcher::singleton().findSchema({"mkldnn::_linear_pointwise", ""});
+  if (!kLinear || !at::globalContext().userEnabledMkldnn() || !a.is_cpu() ||
+      a.scalar_type() != at::kFloat || a.numel() * b.size(0) < kLeastWork) {
     return a.mm(b.t());
   }
   const c10::List<std::optional<at::Scalar>> no_scalars;

@@ -118,7 +118,8 @@ at::Tensor expand_categories(const at::Tensor& x, const std::vector<Column>& col
 Encoder Encoder::fit(const Dataset& train, std::optional<Scaling> scaling) {
   const bool table = train.schema.format == Format::kTable;
   Encoder encoder{.schema = train.schema,
-                  .scaling = scaling.value_or(table ? Scaling::kStandard : Scaling::kMaxAbs), .dtype = train.x.scalar_type()};
+                  .scaling = scaling.value_or(table ? Scaling::kStandard : Scaling::kMaxAbs),
+                  .dtype = train.x.scalar_type()};
   at::Tensor x = train.x;
   if (table) {
     encoder.fill = observed_means(x);

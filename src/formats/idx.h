@@ -12,7 +12,7 @@ namespace perceptron::formats {
 
 struct Idx {
   int64_t rows = 0;
-  int64_t features = 0;  // the product of the other sizes; 1 for labels
+  int64_t features = 0;            // the product of the other sizes; 1 for labels
   std::vector<int64_t> row_shape;  // those sizes
   std::string_view values;
 };

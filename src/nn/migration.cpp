@@ -19,7 +19,8 @@ void migrate(State& saved, const State& state) {
     if (!state.contains(name.substr(0, own) + "layer0.weight")) continue;
     const std::string_view key = std::string_view(name).substr(own);
     if (key.starts_with("rule_state")) saved.try_emplace(name, tensor.new_empty({0}));
-    if (key.starts_with("score_") || key == "steps") saved.try_emplace(name, tensor.new_zeros(tensor.sizes()));
+    if (key.starts_with("score_") || key == "steps")
+      saved.try_emplace(name, tensor.new_zeros(tensor.sizes()));
   }
 }
 

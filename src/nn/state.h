@@ -23,7 +23,8 @@ void assign(const at::Tensor& tensor, const at::Tensor& values);
 void all_or_nothing(torch::nn::Module& module, const std::function<void()>& change);
 
 /// Assigns a file's tensors to `state`, or throws and changes nothing. Each must have its shape,
-/// but one that is empty, or is named support_*, takes any number of rows, and a rule's state any shape.
+/// but one that is empty, or is named support_*, takes any number of rows, and a rule's state any
+/// shape.
 void load_state(const State& state, State saved);
 
 /// Brings the tensors that an earlier version saved up to date, for a module with this `state`.

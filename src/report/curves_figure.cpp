@@ -40,7 +40,8 @@ void add_curve(Panel& panel, const Band& band, double unit, Style style, const s
 void set_axes(Panel& panel) {
   Point most{1, 1};
   for (const Marks& marks : panel.marks) {
-    for (const Point& point : marks.points) most = {std::max(most.x, point.x), std::max(most.y, point.y)};
+    for (const Point& point : marks.points)
+      most = {std::max(most.x, point.x), std::max(most.y, point.y)};
   }
   panel.y.range = {-0.03 * most.y, 1.05 * most.y};
   for (int i = 1; most.x <= 8 && i <= most.x; ++i) panel.x.ticks.emplace_back(i, std::to_string(i));
@@ -53,7 +54,8 @@ Figure curves_figure(const Comparison& comparison) {
     const char *name, *title, *axis;
     double unit;
   };
-  constexpr std::array<Measure, 5> kMeasures{{{"train_error", "Training error", "% of rows", 100},
+  constexpr std::array<Measure, 5> kMeasures{
+      {{"train_error", "Training error", "% of rows", 100},
        {"validation_error", "Validation error, on the test rows", "% of rows", 100},
        {"dead", "Dead units: one sign for every row", "% of units", 100},
        {"flipping", "Signs that flipped in the epoch", "% of signs", 100},
@@ -65,11 +67,13 @@ Figure curves_figure(const Comparison& comparison) {
     int layers = 0;
     for (size_t m = 0; m < styles.size(); ++m) {
       const ModelStudy& model = comparison.models[m];
-      if (model.curves.contains(measure.name)) add_curve(panel, model.curves.at(measure.name), measure.unit, styles[m], model.spec.name);
+      if (model.curves.contains(measure.name))
+        add_curve(panel, model.curves.at(measure.name), measure.unit, styles[m], model.spec.name);
       for (int l = 0;; ++l) {  // A model keeps its color, and each layer has a dash.
         const auto found = model.curves.find(fmt::format("layer{}.{}", l, measure.name));
         if (found == model.curves.end()) break;
-        add_curve(panel, found->second, measure.unit, {.color = styles[m].color, .size = 0.7, .dash = l}, "");
+        add_curve(panel, found->second, measure.unit,
+                  {.color = styles[m].color, .size = 0.7, .dash = l}, "");
         layers = std::max(layers, l + 1);
       }
     }
@@ -77,12 +81,17 @@ Figure curves_figure(const Comparison& comparison) {
     set_axes(panel);
     for (size_t m = 0; m < styles.size() && layers > 0; ++m) {
       const ModelStudy& model = comparison.models[m];
-      if (model.curves.contains("layer0.dead")) panel.marks.push_back({Shape::kLine, {}, styles[m], model.spec.name});
+      if (model.curves.contains("layer0.dead"))
+        panel.marks.push_back({Shape::kLine, {}, styles[m], model.spec.name});
     }
     for (int l = 0; l < layers && layers > 1; ++l) {
-      panel.marks.push_back({Shape::kLine, {}, {.color = 0x555555, .size = 0.7, .dash = l}, fmt::format("layer {}", l)});
+      panel.marks.push_back({Shape::kLine,
+                             {},
+                             {.color = 0x555555, .size = 0.7, .dash = l},
+                             fmt::format("layer {}", l)});
     }
-    if (comparison.repeats > 1) panel.marks.push_back({Shape::kArea, {}, {0x555555, 0.2}, "10% to 90% of the repeats"});
+    if (comparison.repeats > 1)
+      panel.marks.push_back({Shape::kArea, {}, {0x555555, 0.2}, "10% to 90% of the repeats"});
     figure.panels.push_back(std::move(panel));
   }
   return figure;

@@ -117,7 +117,8 @@ std::string to_html(const Comparison& comparison, std::string_view title) {
   std::string body;
   for (const report::Table& table : report::comparison_tables(comparison))
     body += report::table_html(table);
-  body += report::section("The models on one split", images_html(report::first_split_figure(comparison)));
+  body += report::section("The models on one split",
+                          images_html(report::first_split_figure(comparison)));
   body += report::section("The networks by epoch", images_html(report::curves_figure(comparison)));
   body += report::section("Training, and how the test error varies",
                           images_html(report::mistakes_figure(comparison)) +

@@ -48,7 +48,8 @@ at::Tensor grid_scores(const Panel& panel, const Classifier& model) {
       at::meshgrid({at::linspace(x.low, x.high, kGridCells + 1, at::kDouble),
                     at::linspace(y.low, y.high, kGridCells + 1, at::kDouble)},
                    "xy");
-  return scores_at(model, at::stack(grid, -1).view({-1, 2})).reshape({kGridCells + 1, kGridCells + 1, -1});
+  return scores_at(model, at::stack(grid, -1).view({-1, 2}))
+      .reshape({kGridCells + 1, kGridCells + 1, -1});
 }
 
 /// Marching squares: in each cell, joins the places on its edges where `field` crosses zero.
@@ -87,7 +88,8 @@ at::Tensor scores_at(const Classifier& model, const at::Tensor& rows) {
   at::ScalarType dtype = at::get_default_dtype_as_scalartype();
   if (const auto* const module = dynamic_cast<const torch::nn::Module*>(&model)) {
     for (const auto& [name, tensor] : detail::state_of(*module)) {
-      if (tensor.is_floating_point()) std::tie(device, dtype) = std::pair(tensor.device(), tensor.scalar_type());
+      if (tensor.is_floating_point())
+        std::tie(device, dtype) = std::pair(tensor.device(), tensor.scalar_type());
     }
   }
   return model.checked_scores(rows.to(device, dtype)).to(at::kCPU, at::kDouble);
@@ -100,7 +102,6 @@ std::vector<Point> to_points(const at::Tensor& x) {
   for (int64_t i = 0; i < at.size(0); ++i) points[i] = {at[i][0], at[i][1]};
   return points;
 }
-
 
 std::vector<Point> line_across(const Panel& panel, const at::Tensor& line) {
   const auto [x, y] = ranges(panel);

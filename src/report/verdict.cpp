@@ -153,10 +153,12 @@ std::string on_collapse(const Comparison& comparison) {
   std::vector<std::string> failures;
   for (const ModelStudy& model : comparison.models) {
     if (model.collapsed_repeats == 0) continue;
-    failures.push_back(fmt::format("{} in {} of {}", model.spec.name, model.collapsed_repeats, counted(comparison.repeats, "run")));
+    failures.push_back(fmt::format("{} in {} of {}", model.spec.name, model.collapsed_repeats,
+                                   counted(comparison.repeats, "run")));
   }
   if (failures.empty()) return "";
-  return fmt::format("Training ended no better than guessing the commonest class for {}.", listed(failures));
+  return fmt::format("Training ended no better than guessing the commonest class for {}.",
+                     listed(failures));
 }
 
 }  // namespace
@@ -172,7 +174,8 @@ std::string verdict(const Comparison& comparison) {
 std::string advice(const Trained& trained) {
   const History& history = trained.result.history;
   if (history.collapsed) {
-    return "Training failed: on its own rows, the network is no better than guessing the commonest class. Try the default `lr`, more `epochs`, or shuffled rows.";
+    return "Training failed: on its own rows, the network is no better than guessing the commonest "
+           "class. Try the default `lr`, more `epochs`, or shuffled rows.";
   }
   if (history.stop == Stop::kWorkLimit) {
     return fmt::format(

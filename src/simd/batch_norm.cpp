@@ -32,7 +32,8 @@ std::vector<T> sweep(const BatchNorm<T>& batch, const Body& body) {
       for (int64_t j = 0; j < units; ++j) own(i * units + j, j, sum[j], sum[units + j]);
     }
   });
-  for (int64_t part = 1; part < parts; ++part) std::ranges::transform(sums[0], sums[part], sums[0].begin(), std::plus{});
+  for (int64_t part = 1; part < parts; ++part)
+    std::ranges::transform(sums[0], sums[part], sums[0].begin(), std::plus{});
   for (T& sum : sums[0]) sum /= static_cast<T>(batch.rows);
   return sums[0];
 }
@@ -41,14 +42,16 @@ template <class T>
 void to_standard(const BatchNorm<T>& batch, double floor, const T* shift, T* z, T* signs) {
   const auto [rows, units, gain, scores, mean, inverse] = batch;
   // Distances from the first row keep the digits that a large offset would swamp.
-  const std::vector<T> means = sweep(batch, [=](int64_t at, int64_t j, T& sum, T& squares) HWY_ATTR {
-    const T distance = scores[at] - scores[j];
-    sum += distance;
-    squares += distance * distance;
-  });
+  const std::vector<T> means =
+      sweep(batch, [=](int64_t at, int64_t j, T& sum, T& squares) HWY_ATTR {
+        const T distance = scores[at] - scores[j];
+        sum += distance;
+        squares += distance * distance;
+      });
   for (int64_t j = 0; j < units; ++j) {
     mean[j] = scores[j] + means[j];
-    inverse[j] = 1 / std::sqrt(std::max<T>(means[units + j] - means[j] * means[j], 0) + static_cast<T>(floor));
+    inverse[j] = 1 / std::sqrt(std::max<T>(means[units + j] - means[j] * means[j], 0) +
+                               static_cast<T>(floor));
   }
   sweep(batch, [=](int64_t at, int64_t j, T&, T&) HWY_ATTR {
     z[at] = gain * ((scores[at] - mean[j]) * inverse[j] + shift[j]);
@@ -66,7 +69,8 @@ void from_standard(const BatchNorm<T>& batch, const T* errors, T* score_errors, 
   for (int64_t j = 0; j < units; ++j) shift_errors[j] = means[j] * static_cast<T>(rows);
   // What would only move the mean or the deviation is taken out.
   sweep(batch, [=, of = means.data()](int64_t at, int64_t j, T&, T&) HWY_ATTR {
-    score_errors[at] = (errors[at] - of[j] - of[units + j] * (scores[at] - mean[j]) * inverse[j]) * (gain * inverse[j]);
+    score_errors[at] = (errors[at] - of[j] - of[units + j] * (scores[at] - mean[j]) * inverse[j]) *
+                       (gain * inverse[j]);
   });
 }
 

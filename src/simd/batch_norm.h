@@ -2,8 +2,8 @@
 
 #include <cstdint>
 
-// Standardizing a [rows, units] matrix of scores over its rows, and the way back. Each result is the
-// same at any thread count.
+// Standardizing a [rows, units] matrix of scores over its rows, and the way back. Each result is
+// the same at any thread count.
 namespace perceptron::simd {
 
 template <class T>

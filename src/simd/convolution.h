@@ -3,7 +3,8 @@
 #include <cstdint>
 
 // A 3×3 convolution over zero-padded images, followed by 2×2 max pooling. Pooling in the same loop
-// saves writing the convolution out, and on the way back only the winning quarter of it has an error.
+// saves writing the convolution out, and on the way back only the winning quarter of it has an
+// error.
 //
 // Images are [images, height, width, channels], weights [units, channels, 3, 3], and scores, their
 // errors and `winners` [images, height / 2, width / 2, units]. A winner is 2·row + column in its

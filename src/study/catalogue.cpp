@@ -26,13 +26,12 @@ std::string text_of(const T& value) {
 
 ModelSpec perceptron_spec(ModelSpec spec, Variant variant) {
   const PerceptronOptions usual(1);
-  spec.options = {
-      {"lr", Type::positive_number(), text_of(usual.lr()), "The learning rate"},
-      {"required_margin", Type::non_negative_number(),
-       text_of(usual.required_margin()), "A row is a mistake while y * score is at most this"},
-      {"bias_share", Type::positive_number(), text_of(usual.bias_share()),
-       "Multiplies the bias's steps"},
-      {"init", Type::one_of<Init>(), text_of(usual.init()), "The starting weights"}};
+  spec.options = {{"lr", Type::positive_number(), text_of(usual.lr()), "The learning rate"},
+                  {"required_margin", Type::non_negative_number(), text_of(usual.required_margin()),
+                   "A row is a mistake while y * score is at most this"},
+                  {"bias_share", Type::positive_number(), text_of(usual.bias_share()),
+                   "Multiplies the bias's steps"},
+                  {"init", Type::one_of<Init>(), text_of(usual.init()), "The starting weights"}};
   spec.make = [variant](const Blueprint& plan) {
     return Perceptron(PerceptronOptions(plan.features, plan.outputs)
                           .variant(variant)

@@ -38,12 +38,16 @@ struct Outcome {
 };
 
 Band band_of(const std::vector<std::vector<double>>& runs) {
-  const auto epochs = static_cast<int64_t>(std::ranges::max(runs, {}, &std::vector<double>::size).size());
+  const auto epochs =
+      static_cast<int64_t>(std::ranges::max(runs, {}, &std::vector<double>::size).size());
   const at::Tensor table = at::empty({std::ssize(runs), epochs}, at::kDouble);
   for (int64_t i = 0; i < table.size(0); ++i) {
-    table[i].fill_(runs[i].back()).slice(0, 0, std::ssize(runs[i])) = at::tensor(runs[i], at::kDouble);
+    table[i].fill_(runs[i].back()).slice(0, 0, std::ssize(runs[i])) =
+        at::tensor(runs[i], at::kDouble);
   }
-  const auto list = [](const at::Tensor& row) { return std::vector(row.const_data_ptr<double>(), row.const_data_ptr<double>() + row.numel()); };
+  const auto list = [](const at::Tensor& row) {
+    return std::vector(row.const_data_ptr<double>(), row.const_data_ptr<double>() + row.numel());
+  };
   return {list(table.nanmean(0)), list(table.nanquantile(0.1, 0)), list(table.nanquantile(0.9, 0))};
 }
 
@@ -91,8 +95,7 @@ int64_t default_repeats(const Dataset& train, const Models& models) {
 
 class Study {
  public:
-  Study(Plan plan, const CompareOptions& options)
-      : plan_(std::move(plan)), options_(options){}
+  Study(Plan plan, const CompareOptions& options) : plan_(std::move(plan)), options_(options) {}
 
   Comparison run() {
     const detail::DefaultModes modes;

@@ -32,7 +32,8 @@ Named<OutputError> named_output_errors() {
 template <class Function>
 Option choice_of(std::string name, const Named<Function>& functions, std::string help) {
   const auto names = functions | std::views::keys;
-  return {std::move(name), OptionType::one_of({names.begin(), names.end()}), names[0], std::move(help)};
+  return {std::move(name), OptionType::one_of({names.begin(), names.end()}), names[0],
+          std::move(help)};
 }
 
 template <class Function>
@@ -40,7 +41,8 @@ Function chosen(const Named<Function>& functions, const std::string& name) {
   for (const auto& [known, function] : functions) {
     if (known == name) return function;
   }
-  throw Error(fmt::format("'{}' is not one of {}.", name, fmt::join(functions | std::views::keys, ", ")));
+  throw Error(
+      fmt::format("'{}' is not one of {}.", name, fmt::join(functions | std::views::keys, ", ")));
 }
 
 /// "conv32+conv64+256" as its channels and its widths.
@@ -59,7 +61,8 @@ std::optional<HiddenLayers> parse_hidden(std::string_view text) {
 
 std::vector<int64_t> parse_image(std::string_view text) {
   std::vector<int64_t> sizes;
-  for (const std::string& size : split(text, "x")) sizes.push_back(parse<int32_t>(size).value_or(0));
+  for (const std::string& size : split(text, "x"))
+    sizes.push_back(parse<int32_t>(size).value_or(0));
   if (sizes.size() < 2 || sizes.size() > 3 || std::ranges::min(sizes) < 1) return {};
   return sizes;
 }
@@ -67,18 +70,25 @@ std::vector<int64_t> parse_image(std::string_view text) {
 template <class Options>
 ModelSpec any_network_spec(std::string name, std::string summary) {
   using Text = std::optional<std::string>;
-  const OptionType hidden{"widths, after any convolutions, as in conv32+conv64+256", [](std::string_view text) {
-                            return parse_hidden(text) ? Text(fmt::to_string(fmt::join(split(text, ","), "+"))) : Text();
-                          }};
-  const OptionType image{"a shape such as 28x28 or 32x32x3", [](std::string_view text) { return parse_image(text).empty() ? Text() : Text(text); }};
+  const OptionType hidden{
+      "widths, after any convolutions, as in conv32+conv64+256", [](std::string_view text) {
+        return parse_hidden(text) ? Text(fmt::to_string(fmt::join(split(text, ","), "+"))) : Text();
+      }};
+  const OptionType image{"a shape such as 28x28 or 32x32x3", [](std::string_view text) {
+                           return parse_image(text).empty() ? Text() : Text(text);
+                         }};
   const Options usual(1);
   return {.name = std::move(name),
           .summary = std::move(summary),
           .options = {{"hidden", hidden, fmt::to_string(fmt::join(usual.hidden(), "+")),
-                       "The hidden layers' widths; convN is a 3x3 convolution with N channels, then 2x2 max pooling"},
-                      {"image", image, "", "For convolutions, the shape of a table's rows, as in 8x8; IDX has its own"},
-                      {"lr", OptionType::positive_number(), fmt::to_string(usual.lr()), "The learning rate"},
-                      {"batch_size", OptionType::whole_number(2), fmt::to_string(usual.batch_size()), "The rows in one step"}},
+                       "The hidden layers' widths; convN is a 3x3 convolution with N channels, "
+                       "then 2x2 max pooling"},
+                      {"image", image, "",
+                       "For convolutions, the shape of a table's rows, as in 8x8; IDX has its own"},
+                      {"lr", OptionType::positive_number(), fmt::to_string(usual.lr()),
+                       "The learning rate"},
+                      {"batch_size", OptionType::whole_number(2),
+                       fmt::to_string(usual.batch_size()), "The rows in one step"}},
           .effort = 30,
           .is_nonlinear = true,
           .trains_in_float = true,
@@ -103,18 +113,24 @@ Options any_network_options(const Blueprint& plan) {
 ModelSpec network_spec(std::string name, HiddenRule rule) {
   using Options = MultilayerPerceptronOptions;
   ModelSpec spec = any_network_spec<Options>(std::move(name), "a stack of sign layers");
-  if (!rule) spec.options.push_back(choice_of("rule", named_rules(), "How hidden layers get their errors"));
-  spec.options.insert(spec.options.end(),
+  if (!rule)
+    spec.options.push_back(choice_of("rule", named_rules(), "How hidden layers get their errors"));
+  spec.options.insert(
+      spec.options.end(),
       {choice_of("output_error", named_output_errors(), "The output layer's error"),
-       {"hidden_gain", OptionType::positive_number(), fmt::to_string(Options(1).hidden_gain()), "Multiplies the hidden layers' rate"},
-       {"noise", OptionType::non_negative_number(), "", "The noise on the hidden scores; by default only in narrow layers"}});
+       {"hidden_gain", OptionType::positive_number(), fmt::to_string(Options(1).hidden_gain()),
+        "Multiplies the hidden layers' rate"},
+       {"noise", OptionType::non_negative_number(), "",
+        "The noise on the hidden scores; by default only in narrow layers"}});
   spec.make = [rule = std::move(rule)](const Blueprint& plan) {
     const Settings& settings = plan.settings;
-    return MultilayerPerceptron(any_network_options<Options>(plan)
-                                    .rule(rule ? rule : chosen(named_rules(), settings.get<std::string>("rule")))
-                                    .output_error(chosen(named_output_errors(), settings.get<std::string>("output_error")))
-                                    .hidden_gain(settings.get<double>("hidden_gain"))
-                                    .noise(settings.get_if_set<double>("noise")))
+    return MultilayerPerceptron(
+               any_network_options<Options>(plan)
+                   .rule(rule ? rule : chosen(named_rules(), settings.get<std::string>("rule")))
+                   .output_error(
+                       chosen(named_output_errors(), settings.get<std::string>("output_error")))
+                   .hidden_gain(settings.get<double>("hidden_gain"))
+                   .noise(settings.get_if_set<double>("noise")))
         .ptr();
   };
   return spec;
@@ -122,11 +138,15 @@ ModelSpec network_spec(std::string name, HiddenRule rule) {
 
 ModelSpec study::backprop_spec() {
   using Options = BackpropNetworkOptions;
-  ModelSpec spec = any_network_spec<Options>("backprop", "the same layers with ReLU, Adam and autograd");
+  ModelSpec spec =
+      any_network_spec<Options>("backprop", "the same layers with ReLU, Adam and autograd");
   spec.training = Training::kDescent;
-  spec.options.push_back({"weight_decay", OptionType::non_negative_number(), fmt::to_string(Options(1).weight_decay()), "AdamW's weight decay"});
+  spec.options.push_back({"weight_decay", OptionType::non_negative_number(),
+                          fmt::to_string(Options(1).weight_decay()), "AdamW's weight decay"});
   spec.make = [](const Blueprint& plan) {
-    return BackpropNetwork(any_network_options<Options>(plan).weight_decay(plan.settings.get<double>("weight_decay"))).ptr();
+    return BackpropNetwork(any_network_options<Options>(plan).weight_decay(
+                               plan.settings.get<double>("weight_decay")))
+        .ptr();
   };
   return spec;
 }

@@ -5,8 +5,8 @@
 
 #include <array>
 
-#include "core/matrix.h"
 #include "core/checks.h"
+#include "core/matrix.h"
 #include "nn/state.h"
 #include "perceptron/error.h"
 #include "perceptron/metrics.h"
@@ -15,7 +15,6 @@
 
 namespace perceptron::study {
 namespace {
-
 
 Settings typed_settings(const TrainOptions& options) {
   Settings settings;
@@ -69,8 +68,8 @@ double tune_C(const ModelSpec& spec, const Examples& train, uint64_t seed) {
 
 }  // namespace
 
-
-std::vector<ModelSpec> configured(std::vector<ModelSpec> specs, const TrainOptions& options, const Schema& schema) {
+std::vector<ModelSpec> configured(std::vector<ModelSpec> specs, const TrainOptions& options,
+                                  const Schema& schema) {
   for (const auto& setting : options.settings) {
     const auto takes = [&](const ModelSpec& spec) { return spec.takes(setting.first); };
     if (std::ranges::none_of(specs, takes) && std::ranges::none_of(catalogue(), takes))
@@ -122,13 +121,14 @@ bool is_tuned(const ModelSpec& spec) {
   return spec.chosen.get_if_set<bool>("tune").value_or(false);
 }
 
-ModelResult fit_model(const ModelSpec& spec, const Examples& train, uint64_t seed, const Progress& progress, const std::vector<Callback>& callbacks) {
+ModelResult fit_model(const ModelSpec& spec, const Examples& train, uint64_t seed,
+                      const Progress& progress, const std::vector<Callback>& callbacks) {
   const Stopwatch watch;
   ModelResult result{.spec = is_tuned(spec) ? with_C(spec, tune_C(spec, train, seed)) : spec};
   result.model =
       make_model(result.spec, train.x.size(1), train.outputs, train.x.scalar_type(), seed);
-  result.history =
-      result.model->fit(train.x, train.y, fit_options(spec, train.y, seed).progress(progress).callbacks(callbacks));
+  result.history = result.model->fit(
+      train.x, train.y, fit_options(spec, train.y, seed).progress(progress).callbacks(callbacks));
   result.fit_seconds = watch.seconds();
   result.C = result.spec.settings().get_if_set<double>("C");
   return result;

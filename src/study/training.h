@@ -13,9 +13,9 @@ struct Examples {
   int64_t outputs = 1;
 };
 
-
 /// The models, each with those of the study's settings that it takes and has not chosen itself.
-std::vector<ModelSpec> configured(std::vector<ModelSpec> specs, const TrainOptions& options, const Schema& schema);
+std::vector<ModelSpec> configured(std::vector<ModelSpec> specs, const TrainOptions& options,
+                                  const Schema& schema);
 
 /// The dtype in which that model takes the encoder's features.
 at::ScalarType input_dtype(const ModelSpec& spec, const Encoder& encoder);

@@ -9,13 +9,15 @@
 namespace perceptron::study {
 namespace {
 
-/// A curve of the test error scores at most this many rows, and no more than training has, so that it
-/// costs a fraction of an epoch. It is only shown, and decides nothing.
+/// A curve of the test error scores at most this many rows, and no more than training has, so that
+/// it costs a fraction of an epoch. It is only shown, and decides nothing.
 constexpr int64_t kCurveRows = 2000;
 
-std::vector<Callback> curve_callbacks(const ModelSpec& spec, const Examples& train, const Examples& test) {
+std::vector<Callback> curve_callbacks(const ModelSpec& spec, const Examples& train,
+                                      const Examples& test) {
   if (!spec.has_curves) return {};
-  const at::Tensor rows = detail::even_sample(test.y.numel(), std::min(train.y.numel(), kCurveRows));
+  const at::Tensor rows =
+      detail::even_sample(test.y.numel(), std::min(train.y.numel(), kCurveRows));
   return {record_error(detail::select_rows(test.x, rows), test.y.index_select(0, rows))};
 }
 
@@ -61,9 +63,9 @@ Trial run_trial(TrainAndTest rows, std::span<const ModelSpec> models, const Trai
     const Examples own{train.x.to(dtype), train.y, train.outputs};
     const Examples test{split.test_x.to(dtype), split.test_y};
     const bool solved = spec.is_max_margin && !spec.chosen.contains("tolerance");
-    ModelResult& result =
-        slot.emplace(solved ? as_result(spec, split.best.solution, own)
-                                              : fit_model(spec, own, options.seed, options.progress, curve_callbacks(spec, own, test)));
+    ModelResult& result = slot.emplace(solved ? as_result(spec, split.best.solution, own)
+                                              : fit_model(spec, own, options.seed, options.progress,
+                                                          curve_callbacks(spec, own, test)));
     if (solved) result.fit_seconds = best_seconds;
     if (detailed || (separable && result.linear() != nullptr))
       measure_on_training_rows(result, own);

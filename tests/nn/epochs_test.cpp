@@ -73,7 +73,8 @@ TEST_P(EveryEpochModel, RecordsAValidationCurve) {
 
 INSTANTIATE_TEST_SUITE_P(Modules, EveryEpochModel,
                          testing::Values("plain", "averaged", "pocket", "logistic_sgd", "svm_sgd",
-                                         "kernel", "multilayer", "aligned", "convolution", "backprop"),
+                                         "kernel", "multilayer", "aligned", "convolution",
+                                         "backprop"),
                          [](const auto& test) { return test.param; });
 
 TEST(StopEarly, WaitsItsPatienceAfterTheLastNewMinimum) {

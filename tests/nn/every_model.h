@@ -33,16 +33,28 @@ class EveryModel : public testing::TestWithParam<std::string> {
         {"svm", LinearSVM(features).ptr()},
         {"svm_sgd", LinearSVM(sgd).ptr()},
         {"kernel", KernelPerceptron(features).ptr()},
-        {"backprop", BackpropNetwork(BackpropNetworkOptions(features).hidden({16, 8}).init_seed(0)).ptr()},
-        {"aligned", MultilayerPerceptron(MultilayerPerceptronOptions(features).hidden({16, 8}).rule(rules::feedback_alignment).init_seed(0)).ptr()},
-        {"convolution", MultilayerPerceptron(MultilayerPerceptronOptions(features).convolutions({3}).image({2, features / 2}).hidden({8}).init_seed(0)).ptr()},
+        {"backprop",
+         BackpropNetwork(BackpropNetworkOptions(features).hidden({16, 8}).init_seed(0)).ptr()},
+        {"aligned", MultilayerPerceptron(MultilayerPerceptronOptions(features)
+                                             .hidden({16, 8})
+                                             .rule(rules::feedback_alignment)
+                                             .init_seed(0))
+                        .ptr()},
+        {"convolution", MultilayerPerceptron(MultilayerPerceptronOptions(features)
+                                                 .convolutions({3})
+                                                 .image({2, features / 2})
+                                                 .hidden({8})
+                                                 .init_seed(0))
+                            .ptr()},
         {"multilayer",
          MultilayerPerceptron(MultilayerPerceptronOptions(features).hidden({16, 8}).init_seed(0))
              .ptr()}};
     return {all.at(GetParam())};
   }
 
-  static bool is_sign_network() { return dynamic_cast<MultilayerPerceptronImpl*>(make().module.get()) != nullptr; }
+  static bool is_sign_network() {
+    return dynamic_cast<MultilayerPerceptronImpl*>(make().module.get()) != nullptr;
+  }
 
   void SetUp() override {
     torch::manual_seed(0);

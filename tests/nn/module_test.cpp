@@ -38,7 +38,7 @@ TEST_P(EveryModel, TrainsOnAfterSaveAndLoadAsIfNothingHadHappened) {
 
 TEST_P(EveryModel, RefusesToLoadAnotherShape) {
   std::stringstream stream;
-  torch::save(make(6).module, stream);
+  torch::save(make(8).module, stream);
   const std::vector<double> before = model.state();
   EXPECT_ERROR(torch::load(model.module, stream), "in the file");
   EXPECT_EQ(model.state(), before);
@@ -111,9 +111,13 @@ TEST_P(EveryModel, PrintsItsClassAndSettings) {
       {"svm", "LinearSVM" + linear + "C=1, solver=exact)"},
       {"svm_sgd", "LinearSVM" + linear + "C=1, solver=sgd)"},
       {"kernel", "KernelPerceptron" + linear + "kernel=rbf, support_rows=0)"},
-      {"multilayer", "MultilayerPerceptron(lr=0.01, batch_size=100)(\n  (layer0): perceptron::Perceptron(in_features=4, out_features=16"},
+      {"multilayer",
+       "MultilayerPerceptron(lr=0.01, batch_size=100)(\n  (layer0): "
+       "perceptron::Perceptron(in_features=4, out_features=16"},
       {"aligned", "MultilayerPerceptron("},
-      {"convolution", "MultilayerPerceptron(lr=0.01, batch_size=100)(\n  (layer0): perceptron::ConvPerceptron(1, 3, kernel_size=3, pool=2)"},
+      {"convolution",
+       "MultilayerPerceptron(lr=0.01, batch_size=100)(\n  (layer0): perceptron::ConvPerceptron(1, "
+       "3, kernel_size=3, pool=2)"},
       {"backprop", "BackpropNetwork(lr=0.003, batch_size=100)"}};
   EXPECT_THAT(c10::str(*make().module),
               testing::StartsWith("perceptron::" + expected.at(GetParam())));
@@ -131,7 +135,8 @@ TEST_P(EveryModel, TrainsAndStaysOnAGpu) {
 
 INSTANTIATE_TEST_SUITE_P(Modules, EveryModel,
                          testing::Values("plain", "averaged", "pocket", "logistic", "logistic_sgd",
-                                         "svm", "svm_sgd", "kernel", "multilayer", "aligned", "convolution", "backprop"),
+                                         "svm", "svm_sgd", "kernel", "multilayer", "aligned",
+                                         "convolution", "backprop"),
                          [](const auto& test) { return test.param; });
 
 TEST(Perceptron, TwoFitsEqualOneOfTheirLength) {

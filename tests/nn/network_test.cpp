@@ -19,8 +19,8 @@ double fraction_right(const Classifier& model, const at::Tensor& x, const at::Te
   return model.predict(x).eq(y).mean(at::kDouble).item<double>();
 }
 
-/// Each weight's and bias's straight-through gradient, by autograd through LibTorch's own layers. The
-/// units' gain and shift are read from the scores that the network gave its rule.
+/// Each weight's and bias's straight-through gradient, by autograd through LibTorch's own layers.
+/// The units' gain and shift are read from the scores that the network gave its rule.
 std::vector<at::Tensor> autograd_steps(const MultilayerPerceptronImpl& network, const at::Tensor& x,
                                        const at::Tensor& y, const std::vector<at::Tensor>& seen) {
   std::vector<at::Tensor> weights;
@@ -32,17 +32,25 @@ std::vector<at::Tensor> autograd_steps(const MultilayerPerceptronImpl& network, 
     if (const auto* const conv = dynamic_cast<const ConvPerceptronImpl*>(&layer)) {
       const auto [height, width] = *conv->options.image();
       const at::Tensor images = input.reshape({x.size(0), height, width, -1}).permute({0, 3, 1, 2});
-      scores = at::max_pool2d(at::conv2d(images, w, layer.bias, 1, w.size(2) / 2), conv->options.pool()).permute({0, 2, 3, 1});
+      scores =
+          at::max_pool2d(at::conv2d(images, w, layer.bias, 1, w.size(2) / 2), conv->options.pool())
+              .permute({0, 2, 3, 1});
     } else {
       scores = at::linear(input, w, layer.bias);
+      const at::Tensor offset = at::linear(input.mean(0).detach(), w);
+      if (l == seen.size()) scores -= offset - offset.detach();  // The output's input is centered.
     }
     if (l == seen.size()) {
-      (-at::huber_loss((1 - (2 * at::one_hot(y) - 1) * scores).relu(), at::zeros_like(scores), at::Reduction::Sum, 2)).backward();
+      (-at::huber_loss((1 - (2 * at::one_hot(y) - 1) * scores).relu(), at::zeros_like(scores),
+                       at::Reduction::Sum, 2))
+          .backward();
       break;
     }
     const at::Tensor z = seen[l].reshape({-1, w.size(0)});
-    const at::Tensor standard = at::batch_norm(scores.reshape(z.sizes()), {}, {}, {}, {}, true, 0, 1e-24, false);
-    input = perceptron::sign(standard * z.std({0}, false) + z.mean(0), /*straight_through=*/true).reshape({x.size(0), -1});
+    const at::Tensor standard =
+        at::batch_norm(scores.reshape(z.sizes()), {}, {}, {}, {}, true, 0, 1e-24, false);
+    input = perceptron::sign(standard * z.std({0}, false) + z.mean(0), /*straight_through=*/true)
+                .reshape({x.size(0), -1});
   }
   for (at::Tensor& w : weights) w = w.grad();
   return weights;
@@ -53,12 +61,14 @@ TEST(Network, TheBackwardRuleIsAutogradsStraightThroughGradient) {
   const at::Tensor x = torch::randn({30, 9 * 8 * 2}, torch::kDouble);
   const at::Tensor y = torch::arange(30) % 3;
   const auto conv = [](int64_t in, int64_t out, int64_t size, int64_t pool) {
-    return ConvPerceptron(ConvPerceptronOptions(in, out).kernel_size(size).pool(pool).image({9, 8})).ptr();
+    return ConvPerceptron(ConvPerceptronOptions(in, out).kernel_size(size).pool(pool).image({9, 8}))
+        .ptr();
   };
   for (NetworkOptions options :
        {NetworkOptions(144, 3).hidden({20, 7}),
         NetworkOptions(144, 3).convolutions({19, 6}).image({9, 8, 2}).hidden({5}),
-        NetworkOptions(144, 3).layers({conv(2, 8, 5, 1), conv(8, 3, 3, 3), Perceptron(18, 3).ptr()})}) {
+        NetworkOptions(144, 3).layers(
+            {conv(2, 8, 5, 1), conv(8, 3, 3, 3), Perceptron(18, 3).ptr()})}) {
     std::vector<at::Tensor> seen;
     options.noise(0).rule([&](const Feedback& feedback) {
       seen.insert(seen.begin(), feedback.scores);
@@ -72,7 +82,8 @@ TEST(Network, TheBackwardRuleIsAutogradsStraightThroughGradient) {
     const std::vector<at::Tensor> expected = autograd_steps(*before, x, y, seen);
     for (size_t l = 0; l < expected.size(); ++l) {
       const at::Tensor taken = network->layers[l]->weight - before->layers[l]->weight;
-      EXPECT_THAT(values(taken / taken.norm()), are(values(expected[l] / expected[l].norm()), 1e-4)) << l;
+      EXPECT_THAT(values(taken / taken.norm()), are(values(expected[l] / expected[l].norm()), 1e-4))
+          << l;
       if (l < seen.size()) {
         EXPECT_NEAR(taken.square().mean().sqrt().item<double>(), options.lr(), 1e-9);
       }
@@ -80,7 +91,8 @@ TEST(Network, TheBackwardRuleIsAutogradsStraightThroughGradient) {
   }
 }
 
-// The window's largest score is at the pixel 4, so its patch is that pixel and its three neighbours.
+// The window's largest score is at the pixel 4, so its patch is that pixel and its three
+// neighbours.
 TEST(ConvPerceptron, AStepAddsThePatchThatWonThePooling) {
   ConvPerceptron layer(1, 1);
   layer->weight[0][0][1][1] = 1;
@@ -105,14 +117,17 @@ TEST(Network, SolvesXorAlwaysWithFourUnitsAndMostlyWithTwo) {
     return count;
   };
   EXPECT_EQ(solved(4, 10), 10);
-  EXPECT_GE(solved(2, 30), 11);  // Two deviations under a half, since rounding can change any one run.
+  EXPECT_GE(solved(2, 30),
+            11);  // Two deviations under a half, since rounding can change any one run.
 }
 
 TEST(Network, EveryRuleThatLearnsDoesSoAtDepthsOneAndFour) {
   const auto [x, y] = quadrants();
-  for (const auto rule : {rules::backward, rules::feedback_alignment, rules::sign_symmetry, rules::direct, rules::local}) {
+  for (const auto rule : {rules::backward, rules::feedback_alignment, rules::sign_symmetry,
+                          rules::direct, rules::local}) {
     for (const size_t depth : {1, 4}) {
-      MultilayerPerceptron network(NetworkOptions(2).hidden(std::vector<int64_t>(depth, 64)).rule(rule).init_seed(0));
+      MultilayerPerceptron network(
+          NetworkOptions(2).hidden(std::vector<int64_t>(depth, 64)).rule(rule).init_seed(0));
       EXPECT_FALSE(network->fit(x, y, FitOptions().max_epochs(100)).collapsed);
       EXPECT_GE(fraction_right(*network, x, y), 0.9) << depth;
     }
@@ -121,11 +136,13 @@ TEST(Network, EveryRuleThatLearnsDoesSoAtDepthsOneAndFour) {
 
 TEST(Network, LearnsAtAnyInputScaleAndByEveryOutputError) {
   const auto [x, y] = quadrants();
-  for (const auto error : {output_errors::squared_hinge, output_errors::hinge, output_errors::cross_entropy}) {
+  for (const auto error :
+       {output_errors::squared_hinge, output_errors::hinge, output_errors::cross_entropy}) {
     for (const at::Tensor& rows : {1e-7 * x, 1e7 * x, x + 20}) {
       MultilayerPerceptron network(NetworkOptions(2).output_error(error).init_seed(0));
       network->fit(rows, y, FitOptions().max_epochs(100));
-      EXPECT_GE(fraction_right(*network, rows, y), 0.9) << rows.std().item() << " " << rows.mean().item();
+      EXPECT_GE(fraction_right(*network, rows, y), 0.9)
+          << rows.std().item() << " " << rows.mean().item();
     }
   }
 }
@@ -133,7 +150,8 @@ TEST(Network, LearnsAtAnyInputScaleAndByEveryOutputError) {
 TEST(Network, ARuleWrittenForTheFirstFeedbackStillTrains) {
   const auto sign_symmetry = [](const Feedback& feedback) {
     const auto& weight = feedback.next_weight;
-    return feedback.next_error.mm(weight.sign() * weight.abs().mean()) * (feedback.scores.abs() < 1);
+    return feedback.next_error.mm(weight.sign() * weight.abs().mean()) *
+           (feedback.scores.abs() < 1);
   };
   const auto [x, y] = quadrants();
   MultilayerPerceptron network(NetworkOptions(2).hidden({64, 32}).rule(sign_symmetry).init_seed(0));
@@ -147,8 +165,15 @@ TEST(Network, LeavesAFrozenPretrainedLayerAndItsRateAsTheyWere) {
   axes->weight.copy_(torch::tensor({{3.0, 0.0}, {0.0, 3.0}, {1.0, 1.0}}));
   axes->bias.copy_(torch::tensor({0.0, 0.0, 0.5}));
   const std::vector<double> before = values(at::cat({axes->weight.flatten(), axes->bias}));
-  const auto upper_only = [](const Feedback& feedback) { return feedback.layer == 0 ? at::Tensor() : rules::backward(feedback); };
-  MultilayerPerceptron network(NetworkOptions(2).layers({axes.ptr(), Perceptron(3, 40).ptr(), Perceptron(40).ptr()}).rule(upper_only).noise(0).init_seed(0));
+  const auto upper_only = [](const Feedback& feedback) {
+    return feedback.layer == 0 ? at::Tensor() : rules::backward(feedback);
+  };
+  MultilayerPerceptron network(
+      NetworkOptions(2)
+          .layers({axes.ptr(), Perceptron(3, 40).ptr(), Perceptron(40).ptr()})
+          .rule(upper_only)
+          .noise(0)
+          .init_seed(0));
   network->fit(x, y);
   EXPECT_EQ(values(at::cat({axes->weight.flatten(), axes->bias})), before);
   EXPECT_EQ(axes->options.lr(), 7);
@@ -177,9 +202,13 @@ TEST(Network, ARuleIsToldItsBatchAndKeepsStateThroughAFile) {
 
 TEST(Network, NamesARulesMistakesAndKeepsItsWeights) {
   const auto [x, y] = quadrants(10);
-  const auto with = [](const HiddenRule& rule) { return MultilayerPerceptron(NetworkOptions(2).hidden({4}).rule(rule)); };
-  EXPECT_ERROR(with([](const Feedback& feedback) { return feedback.next_error; })->fit(x, y), "the error must have shape [10, 4]");
-  MultilayerPerceptron spoiled = with([](const Feedback& feedback) { return feedback.scores * NAN; });
+  const auto with = [](const HiddenRule& rule) {
+    return MultilayerPerceptron(NetworkOptions(2).hidden({4}).rule(rule));
+  };
+  EXPECT_ERROR(with([](const Feedback& feedback) { return feedback.next_error; })->fit(x, y),
+               "the error must have shape [10, 4]");
+  MultilayerPerceptron spoiled =
+      with([](const Feedback& feedback) { return feedback.scores * NAN; });
   const at::Tensor before = spoiled->layers[0]->weight.clone();
   EXPECT_ERROR(spoiled->fit(x, y), "NaN or infinite");
   EXPECT_ERROR(spoiled->step(x, y), "the error of layer 0 is NaN");
@@ -192,10 +221,13 @@ TEST(Network, ItsDiagnosticsMatchWhatARuleIsKnownToDo) {
     Perceptron hidden(2, 4);
     hidden->weight.normal_();
     hidden->bias.copy_(torch::tensor({0.1, 0.1, 0.1, 1e3}));
-    MultilayerPerceptron network(NetworkOptions(2).layers({hidden.ptr(), Perceptron(4).ptr()}).rule(rule));
+    MultilayerPerceptron network(
+        NetworkOptions(2).layers({hidden.ptr(), Perceptron(4).ptr()}).rule(rule));
     return network->fit(x, y, FitOptions().max_epochs(3)).curves.at(curve).back();
   };
-  EXPECT_NEAR(last([](const Feedback& feedback) { return -rules::backward(feedback); }, "layer0.angle"), 180, 1e-3);
+  EXPECT_NEAR(
+      last([](const Feedback& feedback) { return -rules::backward(feedback); }, "layer0.angle"),
+      180, 1e-3);
   EXPECT_TRUE(std::isnan(last(rules::frozen, "layer0.angle")));
   EXPECT_EQ(last(rules::frozen, "layer0.dead"), 0.25);
   EXPECT_EQ(last(rules::frozen, "layer0.flipping"), 0);

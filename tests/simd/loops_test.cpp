@@ -231,7 +231,8 @@ TEST(Simd, BothRowLossesFollowTheirFormulas) {
 TEST(Simd, AConvolutionAndItsGradientsEqualPlainSums) {
   on_every_target_and_shape([]<class T>(const Matrix<T>& shape) {
     if (shape.width > 33) return;
-    const Convolution c{2, 5, 2, shape.rows.sparse() ? 1 : shape.width, shape.rows.sparse() ? shape.width : 3};
+    const Convolution c{2, 5, 2, shape.rows.sparse() ? 1 : shape.width,
+                        shape.rows.sparse() ? shape.width : 3};
     Random random(3);
     const auto drawn = [&](int64_t size) {
       std::vector<T> list(size);
@@ -257,11 +258,13 @@ TEST(Simd, AConvolutionAndItsGradientsEqualPlainSums) {
           const int64_t row = at % c.scores() / c.units * 2 + winner / 2 + k % 9 / 3 - 1;
           const int64_t column = winner % 2 + k % 3 - 1;
           if (row < 0 || row >= c.height || column < 0 || column >= c.width) continue;
-          body(at / c.scores() * c.inputs() + (row * c.width + column) * c.channels + k / 9, unit * 9 * c.channels + k);
+          body(at / c.scores() * c.inputs() + (row * c.width + column) * c.channels + k / 9,
+               unit * 9 * c.channels + k);
         }
       };
       std::array<T, 4> sums{};
-      for (int64_t k = 0; k < 4; ++k) over_patch(k, [&](int64_t i, int64_t w) { sums[k] += images[i] * weight[w]; });
+      for (int64_t k = 0; k < 4; ++k)
+        over_patch(k, [&](int64_t i, int64_t w) { sums[k] += images[i] * weight[w]; });
       ASSERT_EQ(winners[at], std::ranges::max_element(sums) - sums.begin());
       ASSERT_EQ(scores[at], sums[winners[at]] + bias[unit]);
       over_patch(winners[at], [&](int64_t i, int64_t w) {
@@ -277,9 +280,12 @@ TEST(Simd, AConvolutionAndItsGradientsEqualPlainSums) {
 // An error equal to z only asks for another mean and deviation, so none of it reaches the scores.
 TEST(Simd, StandardizedScoresHaveTheirShiftAndGain) {
   on_every_target_and_shape([]<class T>(const Matrix<T>& x) {
-    auto [mean, inverse, shift, sums] = std::array{std::vector<T>(x.width), std::vector<T>(x.width), std::vector<T>(x.width, 0.5), std::vector<T>(x.width)};
+    auto [mean, inverse, shift, sums] =
+        std::array{std::vector<T>(x.width), std::vector<T>(x.width), std::vector<T>(x.width, 0.5),
+                   std::vector<T>(x.width)};
     auto [z, signs, back] = std::array{x.dense, x.dense, x.dense};
-    const BatchNorm<T> batch{kRows, x.width, /*gain=*/2, x.dense.data(), mean.data(), inverse.data()};
+    const BatchNorm<T> batch{kRows,          x.width,     /*gain=*/2,
+                             x.dense.data(), mean.data(), inverse.data()};
     standardize(batch, 0, shift.data(), z.data(), signs.data());
     unstandardize(batch, z.data(), back.data(), sums.data());
     double squares = 0;

@@ -54,7 +54,9 @@ TEST(ModelFile, OfEachVersionGivesTheScoresThatItsOwnProgramGave) {
     if (path.extension() != ".scores") continue;
     const at::Tensor expected = read_dataset(path, {.label = "1", .header = false}).x;
     const Pipeline pipeline = load_pipeline(path.replace_extension(".safetensors"));
-    EXPECT_THAT(values(pipeline.scores(pipeline.read(fixtures() / "fruit.csv"))), are(values(expected), 1e-5)) << path;
+    EXPECT_THAT(values(pipeline.scores(pipeline.read(fixtures() / "fruit.csv"))),
+                are(values(expected), 1e-5))
+        << path;
     ++files;
   }
   EXPECT_GE(files, 4);

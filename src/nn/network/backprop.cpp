@@ -3,7 +3,6 @@
 #include <ATen/ATen.h>
 #include <torch/csrc/autograd/autograd.h>
 
-
 #include "core/checks.h"
 #include "core/modes.h"
 #include "nn/network/layers.h"
@@ -24,8 +23,9 @@ at::Tensor relu(const at::Tensor& scores) {
 
 History BackpropNetworkImpl::fit(const at::Tensor& x, const at::Tensor& y, const FitOptions& fit) {
   const detail::TrainingMode mode(counters);
-  const detail::Minibatch all = detail::all_rows(x, y, fit.row_weights(), detail::input_like(layers, options.in_features()),
-                                                 options.out_features(), "BackpropNetwork::fit");
+  const detail::Minibatch all =
+      detail::all_rows(x, y, fit.row_weights(), detail::input_like(layers, options.in_features()),
+                       options.out_features(), "BackpropNetwork::fit");
   // Autograd works on a copy, whatever mode this module was made in.
   std::optional<detail::DefaultModes> usual(std::in_place);
   const auto copy = std::dynamic_pointer_cast<BackpropNetworkImpl>(clone());
@@ -36,15 +36,19 @@ History BackpropNetworkImpl::fit(const at::Tensor& x, const at::Tensor& y, const
 
   const auto take_step = [&](const detail::Minibatch& batch) {
     const detail::DefaultModes modes;
-    const at::Tensor scores = detail::through_layers(copy->layers, batch.rows.is_inference() ? batch.rows.clone() : batch.rows, relu);
+    const at::Tensor scores = detail::through_layers(
+        copy->layers, batch.rows.is_inference() ? batch.rows.clone() : batch.rows, relu);
     const torch::NoGradGuard no_grad;
     at::Tensor error = output_errors::cross_entropy(scores, batch.targets);
     if (batch.weights.defined()) error *= batch.weights;
-    std::vector<at::Tensor> gradients = torch::autograd::grad({scores}, weights, {error / -error.size(0)});
+    std::vector<at::Tensor> gradients =
+        torch::autograd::grad({scores}, weights, {error / -error.size(0)});
     for (at::Tensor& gradient : gradients) gradient = gradient.contiguous();  // as the weights are
-    const std::vector ages(weights.size(), at::full({}, ++number, scores.options().dtype(at::kFloat)));
+    const std::vector ages(weights.size(),
+                           at::full({}, ++number, scores.options().dtype(at::kFloat)));
     at::_fused_adamw_(weights, gradients, copy->first_moments, copy->second_moments, {}, ages,
-                      options.lr() * batch.schedule, 0.9, 0.999, options.weight_decay(), 1e-8, false, false);
+                      options.lr() * batch.schedule, 0.9, 0.999, options.weight_decay(), 1e-8,
+                      false, false);
     return detail::Output{scores.detach(), error};
   };
   const auto end_epoch = [&](History& /*history*/) {
@@ -54,14 +58,16 @@ History BackpropNetworkImpl::fit(const at::Tensor& x, const at::Tensor& y, const
     detail::load_state(detail::state_of(*this), detail::state_of(*copy));
     steps.fill_(number);
   };
-  return detail::train_network(*this, counters, all, fit, {options.batch_size(), take_step, end_epoch, publish});
+  return detail::train_network(*this, counters, all, fit,
+                               {options.batch_size(), take_step, end_epoch, publish});
 }
 
 at::Tensor BackpropNetworkImpl::decision_function(const at::Tensor& x) const {
   return detail::network_scores(layers, x, options.in_features(), relu, kBackprop);
 }
 
-BackpropNetworkImpl::BackpropNetworkImpl(BackpropNetworkOptions options_) : options(std::move(options_)) {
+BackpropNetworkImpl::BackpropNetworkImpl(BackpropNetworkOptions options_)
+    : options(std::move(options_)) {
   BackpropNetworkImpl::reset();
 }
 
@@ -86,13 +92,15 @@ void BackpropNetworkImpl::reset_parameters() {
   const detail::TrainingMode mode(counters);
   const std::optional<at::Generator> generator = detail::generator_for(options.init_seed());
   for (const auto& layer : layers) {
-    detail::draw_weights(*layer, 1 / std::sqrt(static_cast<double>(layer->weight[0].numel())), generator);
+    detail::draw_weights(*layer, 1 / std::sqrt(static_cast<double>(layer->weight[0].numel())),
+                         generator);
   }
   for (const at::Tensor& tensor : buffers()) tensor.zero_();
 }
 
 void BackpropNetworkImpl::pretty_print(std::ostream& stream) const {
-  stream << "perceptron::BackpropNetwork(lr=" << options.lr() << ", batch_size=" << options.batch_size() << ")";
+  stream << "perceptron::BackpropNetwork(lr=" << options.lr()
+         << ", batch_size=" << options.batch_size() << ")";
 }
 
 }  // namespace perceptron

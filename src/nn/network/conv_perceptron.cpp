@@ -35,7 +35,8 @@ at::Tensor convolve(const ConvPerceptronImpl& layer, const at::Tensor& images) {
 
 /// The compiled loops are for the usual layer. They give what the tensor code beside them does.
 bool is_compiled(const ConvPerceptronImpl& layer) {
-  return layer.options.kernel_size() == 3 && layer.options.pool() == 2 && detail::suits_loops(layer.weight);
+  return layer.options.kernel_size() == 3 && layer.options.pool() == 2 &&
+         detail::suits_loops(layer.weight);
 }
 
 simd::Convolution sizes_of(const ConvOptions& options, const at::Tensor& rows) {
@@ -64,7 +65,8 @@ at::Tensor ConvPerceptronImpl::decision_function(const at::Tensor& x) const {
   TORCH_CHECK_VALUE(x.dim() == 4 && x.size(1) == options.in_channels(),
                     "ConvPerceptron: the input must have shape [N, ", options.in_channels(),
                     ", height, width], but got ", x.sizes(), ".");
-  return at::max_pool2d(convolve(*this, detail::as_dtype_of(x, weight, "ConvPerceptron")), options.pool());
+  return at::max_pool2d(convolve(*this, detail::as_dtype_of(x, weight, "ConvPerceptron")),
+                        options.pool());
 }
 
 // NOLINTNEXTLINE(readability-make-member-function-const): Sequential needs a non-const forward.
@@ -75,9 +77,13 @@ at::Tensor ConvPerceptronImpl::forward(const at::Tensor& x) {
 void ConvPerceptronImpl::apply_error(const at::Tensor& x, const at::Tensor& error) {
   constexpr std::string_view kWho = "ConvPerceptron::apply_error";
   const detail::TrainingMode mode(weight);
-  TORCH_CHECK_VALUE(x.dim() == 4 && x.size(0) > 0, kWho, ": the input must be [N, channels, height, width] with N > 0, but got ", x.sizes(), ".");
-  const std::vector shape{x.size(0), options.out_channels(), x.size(2) / options.pool(), x.size(3) / options.pool()};
-  TORCH_CHECK_VALUE(error.sizes() == shape, kWho, ": the error must have shape ", at::IntArrayRef(shape), ", but got ", error.sizes(), ".");
+  TORCH_CHECK_VALUE(x.dim() == 4 && x.size(0) > 0, kWho,
+                    ": the input must be [N, channels, height, width] with N > 0, but got ",
+                    x.sizes(), ".");
+  const std::vector shape{x.size(0), options.out_channels(), x.size(2) / options.pool(),
+                          x.size(3) / options.pool()};
+  TORCH_CHECK_VALUE(error.sizes() == shape, kWho, ": the error must have shape ",
+                    at::IntArrayRef(shape), ", but got ", error.sizes(), ".");
   const at::Tensor rows = as_flat_rows(detail::as_dtype_of(x, weight, kWho));
   const at::Tensor e = error.to(weight.options());
   detail::check_finite(rows, rows, kWho);
@@ -97,7 +103,8 @@ at::Tensor ConvPerceptronImpl::row_scores(const at::Tensor& rows) const {
 SignLayer::Trace ConvPerceptronImpl::trace(const at::Tensor& rows) const {
   const at::Tensor images = as_images(rows, options, options.in_channels());
   if (!is_compiled(*this)) {
-    const auto [scores, winners] = at::max_pool2d_with_indices(convolve(*this, images), options.pool());
+    const auto [scores, winners] =
+        at::max_pool2d_with_indices(convolve(*this, images), options.pool());
     return {rows, as_flat_rows(scores), winners};
   }
   const simd::Convolution sizes = sizes_of(options, rows);
@@ -113,8 +120,10 @@ SignLayer::Trace ConvPerceptronImpl::trace(const at::Tensor& rows) const {
 }
 
 at::Tensor ConvPerceptronImpl::weight_step(const Trace& trace, const at::Tensor& error) const {
-  TORCH_CHECK_VALUE(error.sizes() == trace.scores.sizes(), "ConvPerceptron: the error must be shaped like the scores.");
-  if (!is_compiled(*this)) return plain_backward(options, trace, error, weight, /*for_input=*/false);
+  TORCH_CHECK_VALUE(error.sizes() == trace.scores.sizes(),
+                    "ConvPerceptron: the error must be shaped like the scores.");
+  if (!is_compiled(*this))
+    return plain_backward(options, trace, error, weight, /*for_input=*/false);
   at::Tensor step = weight.new_empty(weight.sizes());
   AT_DISPATCH_FLOATING_TYPES(weight.scalar_type(), "weight_step", [&] {
     simd::sum_patches(sizes_of(options, error), trace.input.const_data_ptr<scalar_t>(),
@@ -127,8 +136,10 @@ at::Tensor ConvPerceptronImpl::weight_step(const Trace& trace, const at::Tensor&
 at::Tensor ConvPerceptronImpl::input_error(const Trace& trace, const at::Tensor& error,
                                            const at::Tensor& through) const {
   TORCH_CHECK_VALUE(error.sizes() == trace.scores.sizes() && through.sizes() == weight.sizes(),
-                    "ConvPerceptron: needs an error of shape ", trace.scores.sizes(), " and weights of shape ", weight.sizes(), ".");
-  if (!is_compiled(*this)) return plain_backward(options, trace, error, through, /*for_input=*/true);
+                    "ConvPerceptron: needs an error of shape ", trace.scores.sizes(),
+                    " and weights of shape ", weight.sizes(), ".");
+  if (!is_compiled(*this))
+    return plain_backward(options, trace, error, through, /*for_input=*/true);
   at::Tensor below = at::empty_like(trace.input);
   AT_DISPATCH_FLOATING_TYPES(weight.scalar_type(), "input_error", [&] {
     simd::spread_errors(sizes_of(options, error), through.contiguous().const_data_ptr<scalar_t>(),
@@ -144,10 +155,13 @@ ConvPerceptronImpl::ConvPerceptronImpl(const ConvPerceptronOptions& options_) : 
 
 void ConvPerceptronImpl::reset() {
   const int64_t size = options.kernel_size();
-  TORCH_CHECK_VALUE(options.in_channels() > 0 && options.out_channels() > 0 && options.pool() > 0 && size % 2 == 1,
-                    "ConvPerceptron: the channels and pool must be positive, and kernel_size positive and odd.");
+  TORCH_CHECK_VALUE(
+      options.in_channels() > 0 && options.out_channels() > 0 && options.pool() > 0 &&
+          size % 2 == 1,
+      "ConvPerceptron: the channels and pool must be positive, and kernel_size positive and odd.");
   detail::check_positive(options.lr(), "lr", "ConvPerceptron");
-  weight = register_parameter("weight", at::zeros({options.out_channels(), options.in_channels(), size, size}), false);
+  weight = register_parameter(
+      "weight", at::zeros({options.out_channels(), options.in_channels(), size, size}), false);
   bias = register_parameter("bias", at::zeros({options.out_channels()}), false);
 }
 

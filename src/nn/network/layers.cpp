@@ -16,14 +16,19 @@ SignLayers make_layers(const NetworkShape& shape, std::string_view who) {
   if (!shape.convolutions.empty()) {
     std::vector<int64_t> image = shape.image;
     if (image.size() == 2) image.push_back(1);
-    TORCH_CHECK_VALUE(image.size() == 3 && c10::multiply_integers(image) == features, who,
-                      ": a convolution needs the `image` that each row's ", features, " features make, as height x width",
-                      image.empty() ? "." : c10::str(", but got ", c10::Join("x", shape.image), "."));
+    TORCH_CHECK_VALUE(
+        image.size() == 3 && c10::multiply_integers(image) == features, who,
+        ": a convolution needs the `image` that each row's ", features,
+        " features make, as height x width",
+        image.empty() ? "." : c10::str(", but got ", c10::Join("x", shape.image), "."));
     for (const int64_t channels : shape.convolutions) {
-      TORCH_CHECK_VALUE(image[0] >= 2 && image[1] >= 2, who, ": each convolution halves the image, and ",
-                        c10::Join("x", shape.image), " allows only ", layers.size(), ".");
+      TORCH_CHECK_VALUE(image[0] >= 2 && image[1] >= 2, who,
+                        ": each convolution halves the image, and ", c10::Join("x", shape.image),
+                        " allows only ", layers.size(), ".");
       check_weight_count(9 * image[2], channels);
-      layers.push_back(ConvPerceptron(ConvPerceptronOptions(image[2], channels).image({image[0], image[1]})).ptr());
+      layers.push_back(
+          ConvPerceptron(ConvPerceptronOptions(image[2], channels).image({image[0], image[1]}))
+              .ptr());
       image = {image[0] / 2, image[1] / 2, channels};
     }
     features = c10::multiply_integers(image);
@@ -44,7 +49,8 @@ std::shared_ptr<torch::nn::Module> module_of(const std::shared_ptr<SignLayer>& l
 }
 
 void register_layers(torch::nn::Module& network, const SignLayers& layers) {
-  for (size_t l = 0; l < layers.size(); ++l) network.register_module(c10::str("layer", l), module_of(layers[l]));
+  for (size_t l = 0; l < layers.size(); ++l)
+    network.register_module(c10::str("layer", l), module_of(layers[l]));
 }
 
 std::optional<at::Generator> generator_for(std::optional<uint64_t> seed) {
@@ -52,7 +58,8 @@ std::optional<at::Generator> generator_for(std::optional<uint64_t> seed) {
   return at::detail::createCPUGenerator(*seed);
 }
 
-void draw_weights(const SignLayer& layer, double deviation, const std::optional<at::Generator>& generator) {
+void draw_weights(const SignLayer& layer, double deviation,
+                  const std::optional<at::Generator>& generator) {
   layer.weight.copy_(at::randn(layer.weight.sizes(), generator).mul_(deviation));
   layer.bias.zero_();
 }
@@ -70,7 +77,9 @@ at::Tensor through_layers(const SignLayers& layers, const at::Tensor& rows, Acti
 at::Tensor network_scores(const SignLayers& layers, const at::Tensor& x, int64_t in_features,
                           Activation activation, std::string_view who) {
   const at::Tensor rows = as_rows(x, input_like(layers, in_features), who);
-  const auto of_block = [&](const at::Tensor& block) { return through_layers(layers, block, activation); };
+  const auto of_block = [&](const at::Tensor& block) {
+    return through_layers(layers, block, activation);
+  };
   return with_batch_shape(in_blocks(rows, tile_rows(rows), of_block), x);
 }
 

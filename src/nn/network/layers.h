@@ -14,7 +14,8 @@ struct NetworkShape {
 
 template <class Options>
 NetworkShape shape_of(const Options& options) {
-  return {options.in_features(), options.out_features(), options.convolutions(), options.image(), options.hidden()};
+  return {options.in_features(), options.out_features(), options.convolutions(), options.image(),
+          options.hidden()};
 }
 
 /// With zero weights. Refuses a layer too large to allocate.
@@ -28,7 +29,8 @@ std::shared_ptr<torch::nn::Module> module_of(const std::shared_ptr<SignLayer>& l
 std::optional<at::Generator> generator_for(std::optional<uint64_t> seed);
 
 /// Normal weights with this standard deviation, and zero biases.
-void draw_weights(const SignLayer& layer, double deviation, const std::optional<at::Generator>& generator);
+void draw_weights(const SignLayer& layer, double deviation,
+                  const std::optional<at::Generator>& generator);
 
 /// A tensor with no rows that stands for the network's input, for `as_rows` and Batch.
 at::Tensor input_like(const SignLayers& layers, int64_t in_features);
@@ -44,11 +46,11 @@ at::Tensor network_scores(const SignLayers& layers, const at::Tensor& x, int64_t
 
 /// Whether the loops in simd/ can work on such a tensor.
 inline bool suits_loops(const at::Tensor& tensor) {
-  return tensor.is_cpu() && (tensor.scalar_type() == at::kFloat || tensor.scalar_type() == at::kDouble);
+  return tensor.is_cpu() &&
+         (tensor.scalar_type() == at::kFloat || tensor.scalar_type() == at::kDouble);
 }
 
 /// tensor += step, scaled to a root mean square of `size`. A step of zeros adds nothing.
 void add_normalized(const at::Tensor& tensor, const at::Tensor& step, double size);
-
 
 }  // namespace perceptron::detail

@@ -15,10 +15,14 @@ namespace {
 /// `missed` is what it got wrong during the last epoch, which usually settles it at no cost.
 bool has_collapsed(const Classifier& network, const Minibatch& all, const at::Tensor& missed) {
   const at::Tensor classes = classes_from_scores(all.targets);
-  const at::Tensor worth = all.weights.defined() ? all.weights.flatten().to(at::kDouble) : at::ones_like(classes, at::kDouble);
+  const at::Tensor worth = all.weights.defined() ? all.weights.flatten().to(at::kDouble)
+                                                 : at::ones_like(classes, at::kDouble);
   const auto by_guessing = (worth.sum() - at::bincount(classes, worth).max()).item<double>();
-  const auto beats = [&](const at::Tensor& wrong) { return (worth * wrong).sum().item<double>() < by_guessing * (1 - 1e-9); };
-  return by_guessing > 0 && !beats(missed) && !beats(misclassified(network.checked_scores(all.rows), all.targets));
+  const auto beats = [&](const at::Tensor& wrong) {
+    return (worth * wrong).sum().item<double>() < by_guessing * (1 - 1e-9);
+  };
+  return by_guessing > 0 && !beats(missed) &&
+         !beats(misclassified(network.checked_scores(all.rows), all.targets));
 }
 
 }  // namespace
@@ -28,7 +32,8 @@ Minibatch all_rows(const at::Tensor& x, const at::Tensor& y, const at::Tensor& r
   const Batch batch(x, y, like, outputs, who);
   check_finite(batch.rows, batch.rows, who);
   const at::Tensor weights = to_row_weights(row_weights, batch.size(), like.scalar_type(), who);
-  return {batch.rows, batch.signs.to(like.options()), weights.defined() ? weights.to(like.device()).unsqueeze(1) : weights};
+  return {batch.rows, batch.signs.to(like.options()),
+          weights.defined() ? weights.to(like.device()).unsqueeze(1) : weights};
 }
 
 at::Tensor misclassified(const at::Tensor& scores, const at::Tensor& targets) {
@@ -42,7 +47,8 @@ History train_network(Classifier& network, const at::Tensor& counters, const Min
   const bool stays_sparse = is_very_sparse(all.rows);
   // A network learns the noise of a small data set if it runs as long as a linear model may.
   const int64_t usual_epochs = std::clamp<int64_t>(100'000 / count, 15, 1000);
-  EpochLoop loop(FitOptions(fit).max_epochs(fit.max_epochs().value_or(usual_epochs)), count, counters);
+  EpochLoop loop(FitOptions(fit).max_epochs(fit.max_epochs().value_or(usual_epochs)), count,
+                 counters);
   at::Tensor missed;
 
   const auto train_epoch = [&]() -> EpochLoop::Result {
@@ -55,9 +61,11 @@ History train_network(Classifier& network, const at::Tensor& counters, const Min
       const int64_t last = count * (b + 1) / batches;
       const at::Tensor chosen = order.slice(0, first, last);
       const at::Tensor rows = select_rows(all.rows, chosen);
-      const Output output = training.step({stays_sparse ? rows : rows.to_dense(), targets.slice(0, first, last),
+      const Output output =
+          training.step({stays_sparse ? rows : rows.to_dense(), targets.slice(0, first, last),
                          all.weights.defined() ? all.weights.index_select(0, chosen) : all.weights,
-                         1 - loop.fraction_done() - loop.fraction_of(first), count, b == 0 && loop.fraction_done() == 0, b + 1 == batches});
+                         1 - loop.fraction_done() - loop.fraction_of(first), count,
+                         b == 0 && loop.fraction_done() == 0, b + 1 == batches});
       scores.slice(0, first, last) = output.scores;
       errors.slice(0, first, last) = output.error;
     }

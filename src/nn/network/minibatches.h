@@ -8,11 +8,11 @@ namespace perceptron::detail {
 /// Some of the training rows, on the network's device and in its dtype.
 struct Minibatch {
   at::Tensor rows;
-  at::Tensor targets;   // [N, outputs] of ±1
-  at::Tensor weights;   // [N, 1], or undefined for ones
-  double schedule = 1;  // decays linearly from 1 to 0 over the run
+  at::Tensor targets;              // [N, outputs] of ±1
+  at::Tensor weights;              // [N, 1], or undefined for ones
+  double schedule = 1;             // decays linearly from 1 to 0 over the run
   int64_t total_rows = INT64_MAX;  // of the training set
-  bool first = false;  // of the run
+  bool first = false;              // of the run
   bool last = false;               // of its epoch
 };
 

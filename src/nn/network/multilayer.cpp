@@ -32,14 +32,17 @@ at::Tensor plain_sign(const at::Tensor& scores) {
 /// Each hidden layer's signs.
 std::vector<at::Tensor> hidden_signs(const SignLayers& layers, at::Tensor rows) {
   std::vector<at::Tensor> signs;
-  for (size_t l = 0; l + 1 < layers.size(); ++l) rows = signs.emplace_back(plain_sign(layers[l]->trace(rows).scores));
+  for (size_t l = 0; l + 1 < layers.size(); ++l)
+    rows = signs.emplace_back(plain_sign(layers[l]->trace(rows).scores));
   return signs;
 }
 
 void check_weights(const SignLayers& layers) {
   for (size_t l = layers.size(); l-- > 0;) {
-    TORCH_CHECK_VALUE(std::isfinite((layers[l]->weight.sum() + layers[l]->bias.sum()).item<double>()), kNetwork,
-                      ": the weights of layer ", l, " became NaN or infinite. Check the error that it is given, and the input's scale.");
+    TORCH_CHECK_VALUE(
+        std::isfinite((layers[l]->weight.sum() + layers[l]->bias.sum()).item<double>()), kNetwork,
+        ": the weights of layer ", l,
+        " became NaN or infinite. Check the error that it is given, and the input's scale.");
   }
 }
 
@@ -48,9 +51,11 @@ void draw_start(MultilayerPerceptronImpl& network, bool keep_given) {
   const std::optional<at::Generator> generator = detail::generator_for(network.options.init_seed());
   for (size_t l = 0; l < network.hidden.size(); ++l) {
     const SignLayer& layer = *network.layers[l];
-    if (!keep_given || !layer.weight.any().item<bool>()) detail::draw_weights(layer, l == 0 ? kFirstStart : kLaterStart, generator);
+    if (!keep_given || !layer.weight.any().item<bool>())
+      detail::draw_weights(layer, l == 0 ? kFirstStart : kLaterStart, generator);
     const at::Tensor& matrix = network.hidden[l].random_matrix;
-    matrix.copy_(at::randn(matrix.sizes(), generator) / std::sqrt(static_cast<double>(matrix.size(1))));
+    matrix.copy_(at::randn(matrix.sizes(), generator) /
+                 std::sqrt(static_cast<double>(matrix.size(1))));
   }
 }
 
@@ -59,9 +64,12 @@ void draw_start(MultilayerPerceptronImpl& network, bool keep_given) {
 int64_t MultilayerPerceptronImpl::step(const at::Tensor& x, const at::Tensor& y, double schedule) {
   constexpr std::string_view kWho = "MultilayerPerceptron::step";
   const detail::TrainingMode mode(counters);
-  detail::Minibatch batch = detail::all_rows(x, y, {}, detail::input_like(layers, options.in_features()), options.out_features(), kWho);
-  TORCH_CHECK_VALUE(batch.rows.size(0) >= 2, kWho, ": scores are standardized over the batch, so it needs two rows or more.");
-  TORCH_CHECK_VALUE(schedule >= 0 && std::isfinite(schedule), kWho, ": schedule must be finite and not negative.");
+  detail::Minibatch batch = detail::all_rows(
+      x, y, {}, detail::input_like(layers, options.in_features()), options.out_features(), kWho);
+  TORCH_CHECK_VALUE(batch.rows.size(0) >= 2, kWho,
+                    ": scores are standardized over the batch, so it needs two rows or more.");
+  TORCH_CHECK_VALUE(schedule >= 0 && std::isfinite(schedule), kWho,
+                    ": schedule must be finite and not negative.");
   const auto number = steps.item<int64_t>();
   batch.schedule = schedule;
   batch.first = number == 0;
@@ -73,10 +81,12 @@ int64_t MultilayerPerceptronImpl::step(const at::Tensor& x, const at::Tensor& y,
   return detail::misclassified(step.output().scores, batch.targets).sum().item<int64_t>();
 }
 
-History MultilayerPerceptronImpl::fit(const at::Tensor& x, const at::Tensor& y, const FitOptions& fit) {
+History MultilayerPerceptronImpl::fit(const at::Tensor& x, const at::Tensor& y,
+                                      const FitOptions& fit) {
   const detail::TrainingMode mode(counters);
-  const detail::Minibatch all = detail::all_rows(x, y, fit.row_weights(), detail::input_like(layers, options.in_features()),
-                                                 options.out_features(), "MultilayerPerceptron::fit");
+  const detail::Minibatch all =
+      detail::all_rows(x, y, fit.row_weights(), detail::input_like(layers, options.in_features()),
+                       options.out_features(), "MultilayerPerceptron::fit");
   auto number = steps.item<int64_t>();
   std::map<size_t, double> angles;
   // The last step lives until the next is made. Were all its tensors freed first, the allocator
@@ -96,14 +106,17 @@ History MultilayerPerceptronImpl::fit(const at::Tensor& x, const at::Tensor& y, 
     steps.fill_(number);
     const std::vector<at::Tensor> before = std::exchange(signs, hidden_signs(layers, probe));
     for (size_t l = 0; l < signs.size(); ++l) {
-      const auto record = [&](const char* name, double value) { history.curves[c10::str("layer", l, ".", name)].push_back(value); };
+      const auto record = [&](const char* name, double value) {
+        history.curves[c10::str("layer", l, ".", name)].push_back(value);
+      };
       const at::Tensor by_unit = signs[l].view({-1, layers[l]->bias.numel()});
       record("dead", by_unit.amin(0).eq(by_unit.amax(0)).mean(at::kDouble).item<double>());
       record("flipping", (1 - (signs[l] * before[l]).mean().item<double>()) / 2);
       record("angle", angles.contains(l) ? angles[l] : NAN);
     }
   };
-  return detail::train_network(*this, counters, all, fit, {options.batch_size(), take_step, end_epoch});
+  return detail::train_network(*this, counters, all, fit,
+                               {options.batch_size(), take_step, end_epoch});
 }
 
 at::Tensor MultilayerPerceptronImpl::decision_function(const at::Tensor& x) const {
@@ -118,12 +131,17 @@ MultilayerPerceptronImpl::MultilayerPerceptronImpl(MultilayerPerceptronOptions o
 void MultilayerPerceptronImpl::reset() {
   detail::check_positive(options.lr(), "lr", kNetwork);
   detail::check_positive(options.hidden_gain(), "hidden_gain", kNetwork);
-  TORCH_CHECK_VALUE(options.batch_size() >= 2, kNetwork, ": batch_size must be at least 2, since scores are standardized over the batch.");
-  TORCH_CHECK_VALUE(options.rule() && options.output_error(), kNetwork, ": the rule or the output error is an empty function.");
+  TORCH_CHECK_VALUE(
+      options.batch_size() >= 2, kNetwork,
+      ": batch_size must be at least 2, since scores are standardized over the batch.");
+  TORCH_CHECK_VALUE(options.rule() && options.output_error(), kNetwork,
+                    ": the rule or the output error is an empty function.");
   if (!layers.empty()) {  // This is a clone, which needs layers of its own.
-    for (auto& layer : options.layers()) layer = std::dynamic_pointer_cast<SignLayer>(detail::module_of(layer)->clone());
+    for (auto& layer : options.layers())
+      layer = std::dynamic_pointer_cast<SignLayer>(detail::module_of(layer)->clone());
   }
-  layers = options.layers().empty() ? detail::make_layers(detail::shape_of(options), kNetwork) : options.layers();
+  layers = options.layers().empty() ? detail::make_layers(detail::shape_of(options), kNetwork)
+                                    : options.layers();
   detail::register_layers(*this, layers);
 
   const detail::NoAutocast no_autocast;
@@ -133,12 +151,15 @@ void MultilayerPerceptronImpl::reset() {
   for (size_t l = 0; l < layers.size(); ++l) {
     scores = layers[l]->row_scores(scores);
     if (l + 1 == layers.size()) break;
-    const auto buffer = [&](const char* name, at::IntArrayRef shape) { return register_buffer(c10::str(name, l), at::zeros(shape, like)); };
-    hidden.push_back({buffer("random_matrix", {options.out_features(), scores.size(1)}), buffer("rule_state", {0}),
-                      buffer("score_mean", layers[l]->bias.sizes()), buffer("score_deviation", layers[l]->bias.sizes())});
+    const auto buffer = [&](const char* name, at::IntArrayRef shape) {
+      return register_buffer(c10::str(name, l), at::zeros(shape, like));
+    };
+    hidden.push_back({buffer("random_matrix", {options.out_features(), scores.size(1)}),
+                      buffer("rule_state", {0}), buffer("score_mean", layers[l]->bias.sizes()),
+                      buffer("score_deviation", layers[l]->bias.sizes())});
   }
-  TORCH_CHECK_VALUE(scores.size(1) == options.out_features(), kNetwork, ": the last layer has ", scores.size(1),
-                    " scores, but out_features is ", options.out_features(), ".");
+  TORCH_CHECK_VALUE(scores.size(1) == options.out_features(), kNetwork, ": the last layer has ",
+                    scores.size(1), " scores, but out_features is ", options.out_features(), ".");
   counters = detail::register_counters(*this);
   steps = register_buffer("steps", at::zeros({1}, at::kLong));
   draw_start(*this, /*keep_given=*/true);

@@ -36,7 +36,8 @@ at::Tensor rules::backward(const Feedback& feedback) {
 }
 
 at::Tensor rules::feedback_alignment(const Feedback& feedback) {
-  if (feedback.state.numel() == 0) feedback.state.set_data(feedback.randn(feedback.next_weight.sizes()));
+  if (feedback.state.numel() == 0)
+    feedback.state.set_data(feedback.randn(feedback.next_weight.sizes()));
   return feedback.near_threshold(feedback.send_back(feedback.state));
 }
 

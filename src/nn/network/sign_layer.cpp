@@ -25,7 +25,8 @@ void SignLayer::move_weight(const Trace& trace, const at::Tensor& error, double 
 }
 
 SignLayer::Trace LinearClassifier::trace(const at::Tensor& rows) const {
-  return {rows, detail::is_sparse(rows) ? row_scores(rows) : detail::quick_product(rows, weight).add_(bias)};
+  return {rows, detail::is_sparse(rows) ? row_scores(rows)
+                                        : detail::quick_product(rows, weight).add_(bias)};
 }
 
 at::Tensor LinearClassifier::weight_step(const Trace& trace, const at::Tensor& error) const {

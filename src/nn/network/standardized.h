@@ -4,7 +4,8 @@
 
 namespace perceptron::detail {
 
-/// A layer's [N, positions · units] scores, standardized for each unit over the batch and the positions.
+/// A layer's [N, positions · units] scores, standardized for each unit over the batch and the
+/// positions.
 class Standardized {
  public:
   Standardized() = default;

@@ -1,6 +1,6 @@
-// A hidden unit trains on  z = gain · ((W·x − batch mean) / batch deviation + shift).  The layer holds
-// b = shift · deviation − mean, by running averages of the two, so sign(W·x + b) is sign(z). The
-// shift is not stored but read back from b, which is how a pretrained bias carries over.
+// A hidden unit trains on  z = gain · ((W·x − batch mean) / batch deviation + shift).  The layer
+// holds b = shift · deviation − mean, by running averages of the two, so sign(W·x + b) is sign(z).
+// The shift is not stored but read back from b, which is how a pretrained bias carries over.
 
 #include "nn/network/step.h"
 
@@ -22,24 +22,25 @@ constexpr int64_t kAveragedRows = 1000;
 /// and take steps kShiftGain times as long as the weights'. A narrower layer's start nearer to the
 /// mean and move more slowly, since a unit that drifts off the data is lost.
 constexpr double kWideLayer = 128;
-constexpr double kShiftGain = 3;
+constexpr double kShiftGain = 5;
 
 /// A layer this narrow gets noise by default. That smooths its signs, which leads it out of many
 /// local minima; a wide layer is smooth enough without.
 constexpr int64_t kNarrowLayer = 32;
 constexpr double kNarrowNoise = 0.5;
 
-
-/// Nothing standardizes the output scores, and the steps of a unit's weights add up. So the output's
-/// step is the rate times kOutputGain / inputs^kOutputPower: long enough for a few inputs to reach
-/// the margin, and short enough that a thousand do not overshoot it.
+/// Nothing standardizes the output scores, and the steps of a unit's weights add up. So the
+/// output's step is the rate times kOutputGain / inputs^kOutputPower: long enough for a few inputs
+/// to reach the margin, and short enough that a thousand do not overshoot it.
 constexpr double kOutputGain = 3;
 constexpr double kOutputPower = 0.75;
 
 /// The rules pass errors where |z| < 1. A gain above 1 narrows that window, which sharpens the
-/// boundary, but each layer's narrow window adds noise to the errors below. So the wide layers of a
-/// network divide this much extra gain among them.
-constexpr double kExtraGain = 2.5;
+/// boundary, but each layer's narrow window adds noise to the errors below. So a network's layers
+/// divide this much extra gain among them. A tiny layer, with few units in its window at all, gets
+/// none.
+constexpr int64_t kTinyLayer = 8;
+constexpr double kExtraGain = 3;
 
 double wideness(const SignLayer& layer) {
   return std::min(1.0, static_cast<double>(layer.bias.numel()) / kWideLayer);
@@ -50,11 +51,10 @@ double variance_floor(size_t layer) {
   return layer == 0 ? 1e-24 : 1e-5;
 }
 
-
-uint64_t seed_for(const MultilayerPerceptronOptions& options, int64_t step, size_t layer, bool noise) {
+uint64_t seed_for(const MultilayerPerceptronOptions& options, int64_t step, size_t layer,
+                  bool noise) {
   return Random(Random(options.init_seed().value_or(0), step)(), 2 * layer + (noise ? 1 : 0))();
 }
-
 
 }  // namespace
 
@@ -77,7 +77,8 @@ Step::Step(MultilayerPerceptronImpl& network, const Minibatch& batch, int64_t nu
     if (!error.defined()) break;
     const at::Tensor& z = state.standard.z;
     TORCH_CHECK_VALUE(error.sizes() == z.sizes(), "MultilayerPerceptron: for layer ", l,
-                      ", the error must have shape ", z.sizes(), ", but the rule gave ", error.sizes(), ".");
+                      ", the error must have shape ", z.sizes(), ", but the rule gave ",
+                      error.sizes(), ".");
     state.rule_error = error.to(z.options());
     std::tie(state.error, state.shift_error) = state.standard.send_back(state.rule_error);
   }
@@ -86,12 +87,15 @@ Step::Step(MultilayerPerceptronImpl& network, const Minibatch& batch, int64_t nu
 void Step::start_averages(size_t l, const at::Tensor& input) const {
   const SignLayer& layer = *network_.layers[l];
   const auto& kept = network_.hidden[l];
-  const Standardized batch(layer.trace(input).scores, at::zeros_like(layer.bias), 1, variance_floor(l));
+  const Standardized batch(layer.trace(input).scores, at::zeros_like(layer.bias), 1,
+                           variance_floor(l));
   kept.mean.copy_(batch.mean - layer.bias);
   kept.deviation.copy_(batch.inverse_deviation.reciprocal());
   // A layer with no bias yet gets thresholds at even steps.
-  const at::Tensor shifts = at::linspace(-1, 1, layer.bias.numel() + 2, layer.bias.options()).slice(0, 1, -1);
-  layer.bias.copy_(at::where(layer.bias.any(), layer.bias,  wideness(layer) * shifts * kept.deviation - kept.mean));
+  const at::Tensor shifts =
+      at::linspace(-1, 1, layer.bias.numel() + 2, layer.bias.options()).slice(0, 1, -1);
+  layer.bias.copy_(at::where(layer.bias.any(), layer.bias,
+                             wideness(layer) * shifts * kept.deviation - kept.mean));
 }
 
 void Step::forward(size_t l, const at::Tensor& input) {
@@ -99,23 +103,29 @@ void Step::forward(size_t l, const at::Tensor& input) {
   const SignLayer& layer = *network_.layers[l];
   state.trace = layer.trace(input);
   state.shift = (network_.hidden[l].mean + layer.bias).div_(network_.hidden[l].deviation);
-  
-  const double gain = 1 + wideness(layer) * kExtraGain / static_cast<double>(network_.hidden.size());
+
+  const auto depth = static_cast<double>(network_.hidden.size());
+  const double gain = layer.bias.numel() <= kTinyLayer ? 1 : 1 + kExtraGain / depth;
   state.standard = Standardized(state.trace.scores, state.shift, gain, variance_floor(l));
 
   const MultilayerPerceptronOptions& options = network_.options;
   const at::Tensor& z = state.standard.z;
-  const double noise = options.noise().value_or(z.size(1) <= kNarrowLayer ? kNarrowNoise : 0) * batch_.schedule;
+  const double noise =
+      options.noise().value_or(z.size(1) <= kNarrowLayer ? kNarrowNoise : 0) * batch_.schedule;
   if (noise == 0) return;
-  z.add_(at::randn(z.sizes(), generator_for(seed_for(options, number_, l, true))).to(z.options()), noise);
+  z.add_(at::randn(z.sizes(), generator_for(seed_for(options, number_, l, true))).to(z.options()),
+         noise);
   state.standard.signs = perceptron::sign(z);
 }
 
 at::Tensor Step::error_for(const at::Tensor& scores) const {
   const at::Tensor error = network_.options.output_error()(scores, batch_.targets);
   TORCH_CHECK_VALUE(error.defined() && error.sizes() == batch_.targets.sizes(),
-                    "MultilayerPerceptron: the output error must have shape ", batch_.targets.sizes(), ".");
-  return (batch_.weights.defined() ? error * batch_.weights : error).to(scores.options()).contiguous();
+                    "MultilayerPerceptron: the output error must have shape ",
+                    batch_.targets.sizes(), ".");
+  return (batch_.weights.defined() ? error * batch_.weights : error)
+      .to(scores.options())
+      .contiguous();
 }
 
 Feedback Step::feedback_for(size_t l, const at::Tensor& next_error) const {
@@ -132,26 +142,41 @@ Feedback Step::feedback_for(size_t l, const at::Tensor& next_error) const {
           .step = number_,
           .seed = seed_for(network_.options, number_, l, false),
           .state = network_.hidden[l].rule_state,
-          .send_back = [&, l](const at::Tensor& weights) { return next.input_error(states_[l + 1].trace, next_error, weights); },
+          .send_back =
+              [&, l](const at::Tensor& weights) {
+                return next.input_error(states_[l + 1].trace, next_error, weights);
+              },
           .error_for = [this](const at::Tensor& scores) { return error_for(scores); }};
 }
 
 void Step::check_errors() const {
   for (size_t l = states_.size(); l-- > 0 && states_[l].error.defined();) {
-    TORCH_CHECK_VALUE(std::isfinite(states_[l].error.sum().item<double>()), "MultilayerPerceptron: the error of layer ", l, " is NaN or infinite.");
+    TORCH_CHECK_VALUE(std::isfinite(states_[l].error.sum().item<double>()),
+                      "MultilayerPerceptron: the error of layer ", l, " is NaN or infinite.");
   }
 }
 
 void Step::move_layers() const {
   const double rate = network_.options.lr() * batch_.schedule;
   SignLayer& top = *network_.layers.back();
-  const auto inputs = static_cast<double>(top.weight.numel()) / static_cast<double>(top.bias.numel());
+  const auto inputs =
+      static_cast<double>(top.weight.numel()) / static_cast<double>(top.bias.numel());
   const double top_size = rate * kOutputGain / std::pow(inputs, kOutputPower);
-  top.move_weight(states_.back().trace, output_.error, top_size);
-  add_normalized(top.bias, output_.error.view({-1, top.bias.numel()}).sum(0), top_size);
+  // As in a hidden layer, the weights learn from centered inputs, and the bias alone moves the mean
+  // score. Otherwise the inputs' common mean would take up most of each step.
+  const SignLayer::Trace& trace = states_.back().trace;
+  const auto by_unit = [&](const at::Tensor& values) {
+    return values.view({-1, top.bias.numel()});
+  };
+  const at::Tensor mean_error = by_unit(output_.error).mean(0);
+  top.move_weight(trace, (by_unit(output_.error) - mean_error).view_as(output_.error), top_size);
+  top.bias.add_(by_unit(trace.scores - top.trace(trace.input).scores).mean(0));
+  add_normalized(top.bias, mean_error, rate);
 
   const double size = rate * network_.options.hidden_gain();
-  const double newest = std::min(1.0, static_cast<double>(batch_.rows.size(0)) / static_cast<double>(std::min(batch_.total_rows, kAveragedRows)));
+  const double newest =
+      std::min(1.0, static_cast<double>(batch_.rows.size(0)) /
+                        static_cast<double>(std::min(batch_.total_rows, kAveragedRows)));
   for (size_t l = 0; l < network_.hidden.size(); ++l) {
     const LayerState& state = states_[l];
     const auto& kept = network_.hidden[l];
@@ -172,7 +197,8 @@ std::map<size_t, double> Step::angles() const {
     const at::Tensor exact = rules::backward(feedback_for(l, above));
     const at::Tensor a = exact.flatten().to(at::kDouble);
     const at::Tensor b = states_[l].rule_error.flatten().to(at::kDouble);
-    angles[l] = (a.dot(b) / (a.dot(a) * b.dot(b)).sqrt()).clamp(-1, 1).acos().item<double>() * 180 / std::numbers::pi;
+    angles[l] = (a.dot(b) / (a.dot(a) * b.dot(b)).sqrt()).clamp(-1, 1).acos().item<double>() * 180 /
+                std::numbers::pi;
     above = states_[l].standard.send_back(exact).first;
   }
   return angles;

@@ -38,7 +38,6 @@ class Step {
   Feedback feedback_for(size_t l, const at::Tensor& next_error) const;
   at::Tensor error_for(const at::Tensor& scores) const;
 
-
   MultilayerPerceptronImpl& network_;
   const Minibatch& batch_;
   int64_t number_;
