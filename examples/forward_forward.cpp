@@ -7,15 +7,16 @@
 
 namespace {
 
-/// [N, 1]: a layer's mean squared activity.
+/// [N, 1]: a layer's goodness, which for sign units is how many more are on than off.
 torch::Tensor goodness(const torch::Tensor& scores) {
-  return scores.relu().square().mean(1, /*keepdim=*/true);
+  return perceptron::sign(scores).sum(1, /*keepdim=*/true);
 }
 
-/// The rule. The target is +1 where the label is right, and the goodness should then exceed 1.
+/// The rule. The target is +1 where the label is right, and the goodness should then be high.
 torch::Tensor forward_forward(const perceptron::Feedback& feedback) {
   const auto& y = feedback.targets;
-  return y * torch::sigmoid(-y * (goodness(feedback.scores) - 1)) * feedback.scores.relu();
+  const auto error = y * torch::sigmoid(-y * goodness(feedback.scores) / 4);
+  return feedback.near_threshold(error.expand_as(feedback.scores));
 }
 
 torch::Tensor with_labels(const torch::Tensor& x, const torch::Tensor& labels) {
@@ -35,7 +36,7 @@ int main() {
   // Each row comes twice: with its own label, and with the wrong one.
   const auto rows = torch::cat({with_labels(train.x, train.y), with_labels(train.x, 1 - train.y)});
   const auto is_right = torch::arange(2 * train.size()) < train.size();
-  network->fit(rows, is_right);
+  network->fit(rows, is_right, perceptron::FitOptions().max_epochs(100));
 
   // To classify, try each label and add up the layers' goodness. The output layer takes no part.
   const auto total_goodness = [&](int64_t label) {
@@ -43,7 +44,7 @@ int main() {
     auto total = torch::zeros({test.size(), 1});
     for (size_t l = 0; l < network->hidden.size(); ++l) {
       const auto scores = network->layers[l]->row_scores(input);
-      total += goodness(scores / network->hidden[l].deviation);
+      total += goodness(scores);
       input = perceptron::sign(scores);
     }
     return total;

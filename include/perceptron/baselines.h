@@ -51,7 +51,7 @@ class Baseline : public LinearClassifier {
   int64_t update(const at::Tensor& x, const at::Tensor& y, std::optional<int64_t> total_rows = {});
 
   BaselineOptions options;
-  /// int64 [2]: the rows that SGD has seen, and its epochs.
+  /// int64 [2]: the rows seen, and the epochs of SGD.
   at::Tensor counters;
 
  protected:

@@ -61,7 +61,7 @@ using Progress = std::function<void(int64_t done, int64_t total)>;
 
 struct FitOptions {
   /// The limit on passes over the rows. By default 10⁶ / rows, kept between 10 and 1,000; for a
-  /// network 10⁵ / rows, between 15 and 1,000.
+  /// network 60,000 / rows, within the same bounds.
   TORCH_ARG(std::optional<int64_t>, max_epochs);
   /// Resumes a run after this many of its epochs. With the same rows and options, and the model as
   /// it was then, the run ends as it would have without the break.

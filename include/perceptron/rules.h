@@ -43,12 +43,17 @@ struct Feedback {
   /// give it a value with `set_data`, and then change it in place.
   at::Tensor state;
 
-  /// next_error as this layer sees it, [N, width], through any weights shaped like next_weight.
-  /// Below a dense layer that is next_error.mm(weights).
-  std::function<at::Tensor(const at::Tensor& weights)> send_back;
+  /// The layer above's `input_error` for this batch.
+  std::function<at::Tensor(const at::Tensor& error, const at::Tensor& weights)> next_input_error;
 
   /// The network's output error, row weights included, for any [N, outputs] scores.
   std::function<at::Tensor(const at::Tensor& scores)> error_for;
+
+  /// next_error as this layer sees it, [N, width], through any weights shaped like next_weight.
+  /// Below a dense layer that is next_error.mm(weights).
+  at::Tensor send_back(const at::Tensor& weights) const {
+    return next_input_error ? next_input_error(next_error, weights) : next_error.mm(weights);
+  }
 
   /// Standard normal numbers from `seed`, so that a run can be repeated.
   at::Tensor randn(at::IntArrayRef shape) const;

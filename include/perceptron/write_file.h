@@ -10,7 +10,8 @@ namespace perceptron {
 /// to as it stands, and "-" is standard output.
 void write_file(const std::filesystem::path& path, std::string_view contents);
 
-/// Throws the Error that `write_file` would, as far as that can be known before writing.
-void check_writable(const std::filesystem::path& path);
+/// Throws the Error that `write_file` would, as far as that can be known before writing. Returns
+/// where the path leads, through any links.
+std::filesystem::path check_writable(const std::filesystem::path& path);
 
 }  // namespace perceptron

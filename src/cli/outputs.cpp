@@ -30,7 +30,7 @@ Outputs::Outputs(const Paths& outputs, const Paths& inputs, bool json) {
   Paths taken;
   for (const fs::path& given : outputs) {
     if (given.empty()) continue;
-    check_writable(given);
+    const fs::path place = check_writable(given);
     const fs::path output = given == "-" ? "/dev/stdout" : given;
     for (const fs::path& input : inputs) {
       if (fs::is_regular_file(output, ignored) &&
@@ -40,8 +40,7 @@ Outputs::Outputs(const Paths& outputs, const Paths& inputs, bool json) {
             " is one of the inputs, and would be overwritten. Give the output another name.");
       }
     }
-    const fs::path place = fs::weakly_canonical(fs::absolute(output), ignored);
-    if (!place.empty() && std::ranges::count(taken, place) > 0) {
+    if (std::ranges::count(taken, place) > 0) {
       throw CLI::ValidationError(given.string() +
                                  " is named for two outputs. Give each its own name.");
     }

@@ -48,6 +48,7 @@ Destination find_destination(const fs::path& path) {
     at = at.parent_path() / fs::read_symlink(at);
   }
   const fs::file_status status = fs::status(at, ignored);
+  fail_on(status.type() == fs::file_type::none ? ignored.value() : 0, path);
   if (fs::is_directory(status)) fail_to_write(path, "it is a folder");
   if (!fs::is_directory(at.parent_path(), ignored))
     fail_to_write(path, "there is no folder " + at.parent_path().string());
@@ -103,12 +104,13 @@ void write_file(const fs::path& path, std::string_view contents) {
   fail_on(failure, path);
 }
 
-void check_writable(const fs::path& path) {
+fs::path check_writable(const fs::path& path) {
   const Destination to = find_destination(path);
-  if (to.is_stream()) return;
+  if (to.is_stream()) return to.descriptor >= 0 ? fs::path("/dev/fd") / std::to_string(to.descriptor) : to.path;
   const auto [draft, file] = open_draft(to);
   fail_on(write_and_close(file, "", false), path);
   fs::remove(draft);
+  return fs::weakly_canonical(to.path);
 }
 
 }  // namespace perceptron

@@ -83,7 +83,11 @@ std::vector<ModelSpec> configured(std::vector<ModelSpec> specs, const TrainOptio
       const std::string& name = option.name;
       if (spec.chosen.contains(name)) continue;
       if (options.settings.contains(name)) {
-        spec.chosen[name] = spec.with(name + "=" + options.settings.at(name)).chosen[name];
+        try {
+          spec.chosen[name] = option.type.checked(options.settings.at(name));
+        } catch (const Error& error) {
+          throw Error(fmt::format("for {}, `{}` {}", spec.name, name, error.what()));
+        }
       } else if (typed.contains(name)) {
         spec.chosen[name] = typed.at(name);  // The module itself checks its range.
       }

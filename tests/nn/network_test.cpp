@@ -138,13 +138,22 @@ TEST(Network, LearnsAtAnyInputScaleAndByEveryOutputError) {
   const auto [x, y] = quadrants();
   for (const auto error :
        {output_errors::squared_hinge, output_errors::hinge, output_errors::cross_entropy}) {
-    for (const at::Tensor& rows : {1e-7 * x, 1e7 * x, x + 20}) {
+    for (const at::Tensor& rows : {1e-7 * x, 1e7 * x, x + 20, x + 1000}) {
       MultilayerPerceptron network(NetworkOptions(2).output_error(error).init_seed(0));
       network->fit(rows, y, FitOptions().max_epochs(100));
       EXPECT_GE(fraction_right(*network, rows, y), 0.9)
           << rows.std().item() << " " << rows.mean().item();
     }
   }
+}
+
+TEST(Network, KeepsItsFoldedBiasRightWhenItConvergesEarlyFarFromTheOrigin) {
+  torch::manual_seed(0);
+  const at::Tensor y = torch::arange(3000) % 2;
+  const at::Tensor x = torch::rand({3000, 2}) + 3 * y.unsqueeze(1) + 100;
+  MultilayerPerceptron network(NetworkOptions(2).init_seed(0));
+  network->fit(x, y, FitOptions().max_epochs(1000).callbacks({[](Epoch& epoch) { epoch.stop = epoch.number == 3; }}));
+  EXPECT_EQ(fraction_right(*network, x, y), 1);
 }
 
 TEST(Network, ARuleWrittenForTheFirstFeedbackStillTrains) {

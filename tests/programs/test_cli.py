@@ -79,6 +79,11 @@ def test_networks_compare_with_curves_for_each_layer():
     assert "Dead units" in Path("curves.svg").read_text()
 
 
+def test_a_models_own_tuning_comes_before_the_flag():
+    models = as_json("compare", FRUIT, "--models", "svm:tune=true,logistic", "-C", 7)["models"]
+    assert models[0]["C"] != 7 == models[1]["C"]
+
+
 def test_a_network_that_learns_nothing_says_so():
     Path("data").write_text("".join(f"1,{label}\n" for label in "aab" * 10))
     done = perceptron("train", "data", "--no-header", "--model", "multilayer", "-o", "model")

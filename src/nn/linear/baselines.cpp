@@ -97,6 +97,7 @@ History Baseline::fit(const at::Tensor& x, const at::Tensor& y, const FitOptions
                                             : solve_svm(batch.rows, batch.signs, C, settings);
   weight.copy_(solution.weight);
   bias.copy_(solution.bias);
+  counters[detail::kSteps] = batch.size();  // for a later `update`
   return {.stop = solution.converged ? Stop::kConverged : Stop::kWorkLimit};
 }
 

@@ -16,8 +16,9 @@ namespace {
 
 constexpr std::string_view kNetwork = "MultilayerPerceptron";
 
-/// The rows on which dead and flipping units are counted: enough for a fraction, and cheap.
-constexpr int64_t kProbeRows = 256;
+/// The rows on which the scores are measured after each epoch, and dead and flipping units are
+/// counted.
+constexpr int64_t kProbeRows = 1024;
 
 /// The standard deviation of the starting weights. Standardized scores do not depend on it, so it
 /// only sets how soon steps of `lr` outweigh the start. Later layers keep theirs for longer, which
@@ -99,12 +100,12 @@ History MultilayerPerceptronImpl::fit(const at::Tensor& x, const at::Tensor& y,
     return step->output();
   };
 
-  const at::Tensor probe = detail::sample_rows(all.rows, kProbeRows);
+  const at::Tensor probe = detail::select_rows(all.rows, detail::even_sample(all.rows.size(0), kProbeRows));
   std::vector<at::Tensor> signs = hidden_signs(layers, probe);
   const auto end_epoch = [&](History& history) {
     check_weights(layers);
     steps.fill_(number);
-    const std::vector<at::Tensor> before = std::exchange(signs, hidden_signs(layers, probe));
+    const std::vector<at::Tensor> before = std::exchange(signs, step->recalibrate(probe, probe.size(0) == all.rows.size(0)));
     for (size_t l = 0; l < signs.size(); ++l) {
       const auto record = [&](const char* name, double value) {
         history.curves[c10::str("layer", l, ".", name)].push_back(value);

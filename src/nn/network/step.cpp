@@ -15,14 +15,25 @@
 namespace perceptron::detail {
 namespace {
 
-/// The running averages cover about this many rows. More is less noisy, and lags further behind.
-constexpr int64_t kAveragedRows = 1000;
+/// The running averages cover about this many rows. More is less noisy, and lags further behind, so
+/// they cover more as the rate decays, up to the whole training set.
+constexpr double kAveragedRows = 1000;
 
-/// A layer this wide has units to spare. Its shifts start anywhere within a deviation of the mean,
-/// and take steps kShiftGain times as long as the weights'. A narrower layer's start nearer to the
-/// mean and move more slowly, since a unit that drifts off the data is lost.
+/// In deviations: several times the noise of a mean over a thousand rows.
+constexpr double kClearlyOff = 0.15;
+
+/// A layer this wide has units to spare, and its shifts start anywhere within a deviation of the mean.
+/// A narrower one's start nearer to it, since a unit that drifts off the data is lost.
 constexpr double kWideLayer = 128;
-constexpr double kShiftGain = 5;
+/// For the same reason, the shifts of a layer narrower than this take shorter steps.
+constexpr double kSlowShiftLayer = 16;
+
+/// A batch's own mean and deviation are noisy. That helps early on, but blurs the final boundary, so in
+/// this last part of the schedule the scores follow the running averages instead, within these bounds:
+/// batch renormalization (Ioffe, 2017).
+constexpr double kRenormalizedPart = 0.3;
+constexpr double kMostOffset = 0.4;
+constexpr double kMostRatio = 1.4;
 
 /// A layer this narrow gets noise by default. That smooths its signs, which leads it out of many
 /// local minima; a wide layer is smooth enough without.
@@ -42,8 +53,10 @@ constexpr double kOutputPower = 0.75;
 constexpr int64_t kTinyLayer = 8;
 constexpr double kExtraGain = 3;
 
-double wideness(const SignLayer& layer) {
-  return std::min(1.0, static_cast<double>(layer.bias.numel()) / kWideLayer);
+
+/// The layer's units as a fraction of `units`, up to 1.
+double width_fraction(const SignLayer& layer, double units) {
+  return std::min(1.0, static_cast<double>(layer.bias.numel()) / units);
 }
 
 /// Added to a variance. The first layer's input may have any scale; the others' is ±1.
@@ -95,7 +108,7 @@ void Step::start_averages(size_t l, const at::Tensor& input) const {
   const at::Tensor shifts =
       at::linspace(-1, 1, layer.bias.numel() + 2, layer.bias.options()).slice(0, 1, -1);
   layer.bias.copy_(at::where(layer.bias.any(), layer.bias,
-                             wideness(layer) * shifts * kept.deviation - kept.mean));
+                             width_fraction(layer, kWideLayer) * shifts * kept.deviation - kept.mean));
 }
 
 void Step::forward(size_t l, const at::Tensor& input) {
@@ -110,12 +123,19 @@ void Step::forward(size_t l, const at::Tensor& input) {
 
   const MultilayerPerceptronOptions& options = network_.options;
   const at::Tensor& z = state.standard.z;
+  const bool renormalized = batch_.schedule < kRenormalizedPart;
+  if (renormalized) {
+    const auto& kept = network_.hidden[l];
+    const at::Tensor ratio = (kept.deviation * state.standard.inverse_deviation).reciprocal_().clamp_(1 / kMostRatio, kMostRatio);
+    const at::Tensor offset = (state.standard.mean - layer.bias).sub_(kept.mean).div_(kept.deviation).clamp_(-kMostOffset, kMostOffset);
+    at::Tensor by_unit = z.view({-1, layer.bias.numel()});
+    at::addcmul_out(by_unit, (offset + state.shift - ratio * state.shift) * gain, by_unit, ratio);
+  }
   const double noise =
       options.noise().value_or(z.size(1) <= kNarrowLayer ? kNarrowNoise : 0) * batch_.schedule;
-  if (noise == 0) return;
-  z.add_(at::randn(z.sizes(), generator_for(seed_for(options, number_, l, true))).to(z.options()),
+  if (noise > 0) z.add_(at::randn(z.sizes(), generator_for(seed_for(options, number_, l, true))).to(z.options()),
          noise);
-  state.standard.signs = perceptron::sign(z);
+  if (renormalized || noise > 0) state.standard.signs = perceptron::sign(z);
 }
 
 at::Tensor Step::error_for(const at::Tensor& scores) const {
@@ -142,10 +162,7 @@ Feedback Step::feedback_for(size_t l, const at::Tensor& next_error) const {
           .step = number_,
           .seed = seed_for(network_.options, number_, l, false),
           .state = network_.hidden[l].rule_state,
-          .send_back =
-              [&, l](const at::Tensor& weights) {
-                return next.input_error(states_[l + 1].trace, next_error, weights);
-              },
+          .next_input_error = [&, l](const at::Tensor& error, const at::Tensor& weights) { return next.input_error(states_[l + 1].trace, error, weights); },
           .error_for = [this](const at::Tensor& scores) { return error_for(scores); }};
 }
 
@@ -176,7 +193,7 @@ void Step::move_layers() const {
   const double size = rate * network_.options.hidden_gain();
   const double newest =
       std::min(1.0, static_cast<double>(batch_.rows.size(0)) /
-                        static_cast<double>(std::min(batch_.total_rows, kAveragedRows)));
+                        std::min(static_cast<double>(batch_.total_rows), kAveragedRows / std::max(batch_.schedule, 0.1)));
   for (size_t l = 0; l < network_.hidden.size(); ++l) {
     const LayerState& state = states_[l];
     const auto& kept = network_.hidden[l];
@@ -185,9 +202,31 @@ void Step::move_layers() const {
     kept.deviation.lerp_(state.standard.inverse_deviation.reciprocal(), newest);
     if (!state.error.defined()) continue;
     layer.move_weight(state.trace, state.error, size);
-    add_normalized(state.shift, state.shift_error, size * kShiftGain * std::sqrt(wideness(layer)));
+    add_normalized(state.shift, state.shift_error, size * std::sqrt(width_fraction(layer, kSlowShiftLayer)));
     layer.bias.copy_(state.shift).mul_(kept.deviation).sub_(kept.mean);
   }
+}
+
+std::vector<at::Tensor> Step::recalibrate(at::Tensor rows, bool all) const {
+  std::vector<at::Tensor> signs;
+  for (size_t l = 0; l < network_.hidden.size(); ++l) {
+    const SignLayer& layer = *network_.layers[l];
+    const auto& kept = network_.hidden[l];
+    const at::Tensor scores = layer.trace(rows).scores;
+    if (!states_[l].error.defined()) {
+      rows = signs.emplace_back(perceptron::sign(scores));
+      continue;
+    }
+    const Standardized measured(scores, states_[l].shift, 1, variance_floor(l));
+    const at::Tensor mean = measured.mean - layer.bias;
+    const at::Tensor off = (mean - kept.mean).abs_().mul_(measured.inverse_deviation) >= (all ? 0 : kClearlyOff);
+    kept.mean.copy_(at::where(off, mean, kept.mean));
+    kept.deviation.copy_(at::where(off, measured.inverse_deviation.reciprocal(), kept.deviation));
+    const at::Tensor before = layer.bias.clone();
+    layer.bias.copy_(states_[l].shift).mul_(kept.deviation).sub_(kept.mean);
+    rows = signs.emplace_back(perceptron::sign(scores.view({-1, before.numel()}) + (layer.bias - before)).view_as(scores));
+  }
+  return signs;
 }
 
 std::map<size_t, double> Step::angles() const {
