@@ -13,7 +13,8 @@ dependencies:
   - nlohmann_json>=3.11
   - zlib
   - simdutf
-  - libboost-headers
+  - libboost-headers>=1.81
+  - icu
   - cairo>=1.18
   - gtest
   - rapidcheck

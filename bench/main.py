@@ -11,6 +11,7 @@ import optima
 import passes
 import polars
 import sklearn
+import text
 import torch
 import torch_perceptron
 
@@ -27,6 +28,7 @@ SECTIONS = {
         optima.margins,
         commands.csv,
         commands.libsvm,
+        text.text,
         commands.small,
         commands.nonlinear,
         commands.nonlinear_sparse,
@@ -47,7 +49,7 @@ def main() -> None:
     warnings.simplefilter("ignore")  # Peers warn of their iteration limits; the quality shows it.
     print(f"{torch_perceptron.version()} on {torch.get_num_threads()} threads,")
     print(f"beside scikit-learn {sklearn.__version__} and polars {polars.__version__}")
-    slow = ("small", "nonlinear_sparse", "networks") if arguments.quick else ()  # cannot shrink
+    slow = ("small", "nonlinear_sparse", "networks", "text") if arguments.quick else ()
     for name in arguments.sections or [name for name in SECTIONS if name not in slow]:
         with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
             SECTIONS[name](10 if arguments.quick else 1)

@@ -21,6 +21,8 @@ def read(path: str) -> tuple[Any, Any]:
         x.indices, x.indptr = x.indices.astype(np.int32), x.indptr.astype(np.int32)  # for SVC
         return x, y
     frame = polars.read_csv(path)
+    if frame.columns[0] == "text":
+        return frame["text"].to_list(), frame[:, -1].to_numpy()
     return frame[:, :-1].to_numpy(order="c"), frame[:, -1].to_numpy()
 
 
@@ -47,6 +49,14 @@ def train(path: str, name: str, epochs: str) -> float:
     scaler = MaxAbsScaler if path.endswith(".svm") else StandardScaler
     model = make_pipeline(scaler(copy=False), make(name, int(epochs), len(y))).fit(x, y)
     Path("peer.pickle").write_bytes(pickle.dumps(model))
+    return np.nan
+
+
+def train_text(path: str) -> float:
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
+    model = make_pipeline(TfidfVectorizer(ngram_range=(1, 2), min_df=2), svm.LinearSVC())
+    Path("peer.pickle").write_bytes(pickle.dumps(model.fit(*read(path))))
     return np.nan
 
 

@@ -2,6 +2,8 @@ foreach(package GTest rapidcheck FastFloat fmt nlohmann_json simdutf ZLIB)
   find_package(${package} REQUIRED)
 endforeach()
 
+find_package(ICU REQUIRED COMPONENTS uc)
+
 # One program, and one translation unit, for each folder of tests.
 function(perceptron_tests name)
   file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)

@@ -3,6 +3,8 @@
 #include <ATen/core/Tensor.h>
 
 #include <filesystem>
+#include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -17,12 +19,40 @@ constexpr auto names_of(Format /*tag*/) {
   return std::array{"table", "libsvm", "idx"};
 }
 
-/// A column of a table that goes into the model.
+/// What a table's column holds. The last three are left out of a model.
+enum class Kind : uint8_t { kNumber, kCategory, kText, kDate, kId, kEmpty };
+
+constexpr auto names_of(Kind /*tag*/) {
+  return std::array{"number", "category", "text", "date", "id", "empty"};
+}
+
+/// When two cells are one category.
+enum class Matching : uint8_t {
+  kFolded,   // under NFKC case folding, and with 1, +1 and 1.0 alike
+  kExact,    // as written
+  kByValue,  // in files of versions 1 and 2: equal numbers are alike, and a missing cell is filled
+};
+
+constexpr auto names_of(Matching /*tag*/) {
+  return std::array{"folded", "exact", "by-value"};
+}
+
+/// One column's part of a table's plan. docs/formats.md has the rules that decide it.
 struct Column {
   std::string name;      // empty where the file has no header
   int64_t position = 0;  // in the file, from 0
-  /// A text column's distinct values, sorted. A numeric column has none.
+  /// A category column's distinct values, as `matching` spells them. Other columns have none.
   std::optional<std::vector<std::string>> categories;
+  Kind kind = Kind::kNumber;
+  int64_t namesakes = 0;  // the columns before it that have the same name
+  Matching matching = Matching::kFolded;
+
+  // For numbers:
+  char decimal = 0;  // '.' or ',', or 0 if nothing told
+  std::string unit;
+  // and from an Encoder's training rows:
+  bool flags_missing = false;  // a 0/1 feature follows the number
+  double low = 0, high = 0;
 
   /// The name, or "column 3".
   std::string title() const;
@@ -37,25 +67,40 @@ struct Schema {
   bool against_rest = false;         // the first class stands for every label but the last
 
   std::vector<Column> columns;  // for a table: one for each input,
-  Column label;                 // the label's,
+  Column label;                 // the label's, at position −1 if it came from another file,
   int64_t width = 0;            // and how many the file has in all
   int64_t first_index = 1;      // for LIBSVM: the index of the first feature
   std::vector<int64_t> image;   // for IDX: {height, width} or {height, width, channels}
+
+  std::vector<Column> left_out;  // by their kind, and not by the user
+  char separator = 0;            // between a table's cells
+  std::vector<int32_t> indices;  // for LIBSVM with few of its indices in use: each input's
 
   /// 1 for two classes, else one for each.
   int64_t outputs() const { return classes.size() > 2 ? std::ssize(classes) : 1; }
 };
 
+/// A text column's distinct cells, cut into words.
+struct Documents;
+
+/// A column as the file has it.
+struct IdColumn {
+  std::string name;
+  std::vector<std::string> cells;
+};
+
 /// Rows as the file has them. Nothing here is fitted: see Encoder.
 struct Dataset {
-  /// [rows, inputs]. A table's is double, with NaN for a missing cell and, in a text column, an
-  /// index into its categories. LIBSVM's is double CSR, and IDX's is float.
+  /// [rows, inputs]. A table's is double: a number or NaN for a missing one, or an index into the
+  /// column's categories or documents. LIBSVM's is double CSR, and IDX's is float.
   at::Tensor x;
   /// int64 [rows], indices into the classes. Undefined where the labels were not asked for.
   at::Tensor y;
   Schema schema;
   /// Sentences on how the file was read, and what was left out.
   std::vector<std::string> notes;
+  std::map<int64_t, std::shared_ptr<const Documents>> documents;  // by input
+  std::vector<IdColumn> ids;                                      // see ReadOptions::id
 
   int64_t size() const { return x.size(0); }
   Dataset select(const at::Tensor& rows) const;
@@ -68,25 +113,31 @@ struct Dataset {
 struct ReadOptions {
   std::string label;  // by default the last column
   std::vector<std::string> ignore;
-  std::vector<std::string> keep;         // although they seem only to name or number the rows
-  std::vector<std::string> categorical;  // read as text, whatever they hold
+  std::vector<std::string> keep;         // although they seem to be ids or dates, or have an outlier
+  std::vector<std::string> categorical;  // categories exactly as written, whatever they hold
   std::optional<std::string> positive;   // this class against the rest
   std::optional<bool> header;            // by default the first rows tell
-  std::filesystem::path labels_file;     // for IDX; by default found by its usual name
+  std::filesystem::path labels_file;     // one label for each row; for IDX, by default its usual name
+  std::vector<std::string> text;         // free text, however short
+  std::string encoding;                  // by default UTF-8
+  std::vector<int64_t> skip_lines;       // by number from 1
+  char decimal = 0;                      // '.' or ','; by default the cells tell
+  std::vector<std::string> id;           // copied to Dataset::ids
 };
 
-/// Reads a table, a LIBSVM file or IDX images, plain or gzipped; "-" is standard input. Rows
-/// without a label are left out. Throws Error.
+/// Reads a table, an ARFF or LIBSVM file or IDX images, plain or gzipped; "-" is standard input. Rows
+/// without a label are left out. Throws Error, also for an option that does not apply to the file.
 Dataset read_dataset(const std::filesystem::path& path, const ReadOptions& options = {});
 
 enum class Labelled : uint8_t { kYes, kNo };
 
-/// Reads more rows like those that gave `schema`. With Labelled::kNo every row is kept, and labels
-/// are neither needed nor read. Of the options, only `header` and `labels_file` apply.
+/// Reads more rows by the plan in `schema`, which already says what `label`, `ignore`, `keep`,
+/// `categorical`, `text` and `positive` would. With Labelled::kNo every row is kept, and labels are
+/// neither needed nor read.
 Dataset read_dataset(const std::filesystem::path& path, const Schema& schema, Labelled labelled,
                      const ReadOptions& options = {});
 
-/// The file that the labels of IDX images at `path` would be read from; empty if there is none.
+/// The file that the labels of the rows at `path` would be read from; empty if there is none.
 std::filesystem::path labels_file_of(const std::filesystem::path& path, const ReadOptions& options);
 
 /// 100 separable rows of `make_blobs`, to two decimals: the file data/sample.csv.

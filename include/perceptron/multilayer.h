@@ -29,7 +29,7 @@ struct MultilayerPerceptronOptions {
 
   TORCH_ARG(HiddenRule, rule) = rules::backward;
   TORCH_ARG(OutputError, output_error) = output_errors::squared_hinge;
-  /// The root mean square of a tensor's first step. `fit` decays it linearly to zero.
+  /// About the root mean square of a tensor's first step. `fit` decays it linearly to zero.
   TORCH_ARG(double, lr) = 0.01;
   /// Multiplies the hidden layers' steps.
   TORCH_ARG(double, hidden_gain) = 1;

@@ -61,6 +61,7 @@ struct Option {
   OptionType type;
   std::string default_value;  // empty where the model chooses one itself
   std::string help;
+  bool fixed = false;  // It cannot change once the model has been trained.
 };
 
 /// Values by their options' names.

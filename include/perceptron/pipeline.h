@@ -59,6 +59,10 @@ struct Trained {
 /// moving a dataset in saves a copy of it.
 Trained train(Dataset data, const ModelChoice& model, const TrainOptions& options = {});
 
+/// Trains a copy of a pipeline's model further, on rows that `Pipeline::read` gave, with its encoder as
+/// it is. `options` come before the saved settings. Throws Error for a model that is solved exactly.
+Trained train_further(const Pipeline& pipeline, Dataset data, const TrainOptions& options = {});
+
 /// One safetensors file, written in one step; docs/formats.md describes it.
 void save_pipeline(const Pipeline& pipeline, const std::filesystem::path& path);
 /// A file holds a model's name, settings and tensors, but no code. So a model of your own needs its

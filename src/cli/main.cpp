@@ -1,5 +1,7 @@
 #include <c10/util/Exception.h>
 
+#include <unistd.h>
+
 #include <csignal>
 #include <cstdlib>
 #include <iostream>
@@ -34,6 +36,13 @@ int run(int argc, char** argv) {
   return kBadUsage;
 }
 
+/// An input is mapped into memory, so reading what was cut off it raises SIGBUS.
+void on_cut_input(int /*signal*/) {
+  constexpr std::string_view kMessage = "perceptron: an input file was cut short while it was being read. Run this again when it is complete.\n";
+  [[maybe_unused]] const ssize_t written = ::write(STDERR_FILENO, kMessage.data(), kMessage.size());
+  std::_Exit(kFailed);
+}
+
 int fail(const std::string& message) {
   perceptron::cli::print_notice("perceptron: " + message);
   return kFailed;
@@ -43,6 +52,7 @@ int fail(const std::string& message) {
 
 int main(int argc, char** argv) {
   std::signal(SIGXFSZ, SIG_IGN);  // A size limit then fails the write, as a full disk does.
+  std::signal(SIGBUS, on_cut_input);
   ::setenv("MKL_CBWR", "AUTO,STRICT",
            /*replace=*/0);  // Matrix products then ignore the thread count.
   int status = 0;

@@ -64,11 +64,11 @@ void add_model_option(CLI::App& command, const SharedOption& shared, Settings& s
   add_typed(command, flag_of(option), option.type, set, help);
 }
 
+}  // namespace
+
 CLI::Option* as_list(CLI::Option* option, const std::string& shape) {
   return option->delimiter(',')->allow_extra_args(false)->option_text(shape);
 }
-
-}  // namespace
 
 void add_read_options(CLI::App& command, ReadOptions& options, bool training) {
   command.option_defaults()->group("Reading");
@@ -79,11 +79,12 @@ void add_read_options(CLI::App& command, ReadOptions& options, bool training) {
         ->option_text("COLUMN");
     as_list(command.add_option("--ignore", options.ignore, "Columns to leave out"), "A,B");
     as_list(command.add_option("--keep", options.keep,
-                               "Columns to keep although they look like ids or free text"),
+                               "Columns to keep although they look like ids or dates, or have an outlier"),
             "A,B");
     as_list(command.add_option("--categorical", options.categorical,
-                               "Columns to read as categories, whatever they hold"),
+                               "Columns to read as categories, exactly as written"),
             "A,B");
+    as_list(command.add_option("--text", options.text, "Columns of free text (default: those of sentences)"), "A,B");
     command.add_option("--positive", options.positive, "This class against the rest")
         ->option_text("CLASS");
   }
@@ -94,8 +95,21 @@ void add_read_options(CLI::App& command, ReadOptions& options, bool training) {
       "The first row is data (default: the rows tell)");
   command
       .add_option("--labels-file", options.labels_file,
-                  "The labels of IDX images (default: by its usual name)")
+                  "One label for each row (default for IDX: by its usual name)")
       ->option_text("FILE");
+  command.add_option("--encoding", options.encoding, "Such as latin1, gbk or utf-16 (default: UTF-8)")->option_text("NAME");
+  add_typed(command, "--decimal", OptionType::one_of({"point", "comma"}),
+            [&options](const std::string& name) { options.decimal = name == "point" ? '.' : ','; },
+            "The decimal mark, point or comma (default: the cells tell)");
+  const OptionType lines{"line numbers such as 1,2", [](std::string_view text) {
+                           const auto is_line = [](const std::string& line) { return parse<int64_t>(line) > 0; };
+                           return std::ranges::all_of(split(text, ","), is_line) ? std::optional<std::string>(text) : std::nullopt;
+                         }};
+  add_typed(command, "--skip-lines", lines,
+            [&options](const std::string& text) {
+              for (const std::string& line : split(text, ",")) options.skip_lines.push_back(*parse<int64_t>(line));
+            },
+            "Lines to leave out, by number from 1, as in 1,2");
 }
 
 CLI::Option* add_typed(CLI::App& command, const std::string& flag, const OptionType& type,
@@ -159,17 +173,20 @@ std::string with_flags(std::string_view message) {
   static const std::set<std::string> kFlags = [] {
     CLI::App app;
     add_compare(app);
+    add_predict(app);
     std::set<std::string> flags;
-    for (const CLI::Option* option : app.get_subcommand(0)->get_options())
-      flags.insert(option->get_name());
+    for (const int i : {0, 1}) {
+      for (const CLI::Option* option : app.get_subcommand(i)->get_options()) flags.insert(option->get_name());
+    }
     return flags;
   }();
   const std::vector<std::string> parts = split(message, "`");
   std::string text = parts[0];
   for (size_t i = 1; i < parts.size(); ++i) {
-    const std::string flag =
-        flag_of(parts[i].substr(0, parts[i].find('=')), parts[i].ends_with("=false"));
-    text += i + 1 < parts.size() && kFlags.contains(flag) ? flag + parts[++i] : "`" + parts[i];
+    const std::vector<std::string> sides = split(parts[i], "=");
+    const std::string flag = flag_of(sides[0], sides.back() == "false");
+    const std::string value = sides.size() == 2 && !parse<bool>(sides[1]) ? " " + sides[1] : "";
+    text += i + 1 < parts.size() && kFlags.contains(flag) ? flag + value + parts[++i] : "`" + parts[i];
   }
   return text;
 }

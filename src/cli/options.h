@@ -10,6 +10,9 @@
 // The options that several subcommands share.
 namespace perceptron::cli {
 
+/// Makes an option take values separated by commas.
+CLI::Option* as_list(CLI::Option* option, const std::string& shape);
+
 /// How to read any file, and for a training file also how to choose its columns and classes.
 void add_read_options(CLI::App& command, ReadOptions& options, bool training);
 

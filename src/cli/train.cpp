@@ -8,17 +8,21 @@ namespace perceptron::cli {
 namespace {
 
 struct TrainCommand {
-  std::filesystem::path data, output;
+  std::filesystem::path data, output, from;
   std::string model = "perceptron";
   ReadOptions read;
   TrainOptions options;
   bool json = false;
 
   Trained fit() {
-    Dataset rows = announced(read_dataset(data, read));
+    const std::optional<Pipeline> saved = from.empty() ? std::nullopt : std::optional(load_pipeline(from));
+    ModelSpec spec = saved ? saved->spec : find_model(model);
+    if (saved) spec.chosen.clear();
+    note_idle_options(options, {spec});
+    Dataset rows = announced(saved ? saved->read(data, Labelled::kYes, read) : read_dataset(data, read));
     ProgressLine progress("Training");
     options.progress = progress.callback();
-    return train(std::move(rows), model, options);
+    return saved ? train_further(*saved, std::move(rows), options) : train(std::move(rows), spec, options);
   }
 
   void run() {
@@ -51,11 +55,10 @@ void add_train(CLI::App& app) {
   add_threads_option(command);
   add_read_options(command, job->read, /*training=*/true);
   add_train_options(command, job->options);
+  CLI::Option* const from = command.add_option("--from", job->from, "Go on training this saved model, with its own plan")->group("OPTIONS")->option_text("MODEL");
+  for (const char* planned : {"--model", "--scale", "--label", "--ignore", "--keep", "--categorical", "--text", "--positive"}) from->excludes(planned);
   command.footer(models_help());
-  command.callback([job] {
-    note_idle_options(job->options, {ModelChoice(job->model)});
-    job->run();
-  });
+  command.callback([job] { job->run(); });
 }
 
 }  // namespace perceptron::cli

@@ -30,6 +30,19 @@ at::Tensor select_rows(const at::Tensor& x, const at::Tensor& indices) {
                     x.values().index_select(0, entries), x.size(1));
 }
 
+at::Tensor densified(const at::Tensor& x) {
+  const RowsView view(x, "densified");
+  at::Tensor dense = at::zeros(x.sizes(), x.scalar_type());
+  AT_DISPATCH_FLOATING_TYPES(x.scalar_type(), "densified", [&] {
+    const simd::Rows<scalar_t>& rows = view.as<scalar_t>();
+    scalar_t* const to = dense.data_ptr<scalar_t>();
+    for (int64_t i = 0; i < rows.count; ++i) {
+      for (int64_t e = rows.offsets[i]; e < rows.offsets[i + 1]; ++e) to[i * rows.features + rows.columns[e]] = rows.values[e];
+    }
+  });
+  return dense;
+}
+
 at::Tensor squared_lengths(const at::Tensor& x) {
   if (!is_sparse(x)) return at::linalg_vector_norm(x, 2, {-1}).square();
   return at::segment_reduce(x.values().square(), "sum", {}, {}, x.crow_indices(), /*axis=*/0,

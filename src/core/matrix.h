@@ -15,6 +15,9 @@ at::Tensor csr_matrix(const at::Tensor& offsets, const at::Tensor& columns,
 /// x[indices]. LibTorch's own `index_select` does not take CSR.
 at::Tensor select_rows(const at::Tensor& x, const at::Tensor& indices);
 
+/// `to_dense` for a CSR matrix on the CPU, several times as fast.
+at::Tensor densified(const at::Tensor& x);
+
 /// Each row's ‖x‖².
 at::Tensor squared_lengths(const at::Tensor& x);
 

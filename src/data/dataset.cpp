@@ -6,7 +6,9 @@
 #include <array>
 
 #include "core/matrix.h"
+#include "data/label_files.h"
 #include "data/readers.h"
+#include "formats/arff.h"
 #include "formats/idx.h"
 #include "formats/libsvm.h"
 
@@ -16,21 +18,21 @@ namespace {
 
 Unlabelled read_libsvm_rows(const formats::Text& text, const Request& request) {
   std::optional<formats::FeatureSpace> space;
-  if (request.schema != nullptr) space = {request.schema->inputs, request.schema->first_index};
-  formats::SparseTable table = formats::read_libsvm(text, space);
-  const auto [features, first_index] = table.space;
+  if (request.schema != nullptr) space = {request.schema->inputs, request.schema->first_index, request.schema->indices};
+  formats::SparseTable table = formats::read_libsvm(text, space, request.labelled && request.options.labels_file.empty());
+  const auto& [features, first_index, indices] = table.space;
   const int64_t stored = table.offsets[table.rows];
 
   Unlabelled rows{.data = {}, .labels = std::move(table.labels)};
   rows.data.schema =
       space ? *request.schema
-            : Schema{.format = Format::kLibsvm, .inputs = features, .first_index = first_index};
+            : Schema{.format = Format::kLibsvm, .inputs = features, .first_index = first_index, .indices = indices};
   rows.data.x = detail::csr_matrix(adopt(std::move(table.offsets), {table.rows + 1}),
                                    adopt(std::move(table.columns), {stored}),
                                    adopt(std::move(table.values), {stored}), features);
-  rows.data.notes.push_back(fmt::format("{}: LIBSVM, {} and {}, counted from {}.",
+  rows.data.notes.push_back(fmt::format("{}: LIBSVM, {} and {}{}, counted from {}.",
                                         text.file().name(), counted(table.rows, "row"),
-                                        counted(features, "feature"), first_index));
+                                        counted(features, "feature"), indices.empty() ? "" : " in use", first_index));
   if (table.beyond > 0) {
     rows.data.notes.push_back(fmt::format("Left out {} of features that training never saw.",
                                           counted(table.beyond, "value")));
@@ -38,28 +40,6 @@ Unlabelled read_libsvm_rows(const formats::Text& text, const Request& request) {
   return rows;
 }
 
-formats::Labels read_idx_labels(const formats::File& images, int64_t rows, const Request& request) {
-  const std::filesystem::path path = labels_file_of(images.name(), request.options);
-  if (path.empty()) images.fail("its labels file is not beside it. Give it with `labels_file`.");
-  const formats::File file(path);
-  const formats::Idx idx = formats::read_idx(file);
-  if (idx.features != 1 || idx.rows != rows) {
-    file.fail(fmt::format("it does not hold one label for each of the {} of {}.",
-                          counted(rows, "image"), images.name()));
-  }
-  formats::Labels labels;
-  std::array<int32_t, 256> codes{};  // one more than the code; 0 for a byte not yet seen
-  for (const char byte : idx.values) {
-    int32_t& code = codes[static_cast<uint8_t>(byte)];
-    if (code == 0) {
-      labels.words.push_back({.text = std::to_string(static_cast<uint8_t>(byte))});
-      code = static_cast<int32_t>(labels.words.size());
-    }
-    ++labels.words[code - 1].count;
-    labels.codes.push_back(code - 1);
-  }
-  return labels;
-}
 
 Unlabelled read_idx_rows(const formats::File& file, const Request& request) {
   const formats::Idx idx = formats::read_idx(file);
@@ -73,7 +53,6 @@ Unlabelled read_idx_rows(const formats::File& file, const Request& request) {
     file.fail(fmt::format("its images have {} pixels, but those in training had {}.", idx.features,
                           rows.data.schema.inputs));
   }
-  if (request.labelled) rows.labels = read_idx_labels(file, idx.rows, request);
   rows.data.x = adopt(formats::allocate<float>(idx.rows * idx.features), {idx.rows, idx.features});
   // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): it is only read.
   rows.data.x.copy_(
@@ -91,41 +70,74 @@ void check_format(const formats::File& file, Format format, const Request& reque
     file.fail(fmt::format("this file is {}, but the training file was {}. Save both the same way.",
                           name, kNames.at(static_cast<size_t>(request.schema->format))));
   }
-  const ReadOptions& options = request.options;
-  const bool names_columns = !options.label.empty() || !options.ignore.empty() ||
-                             !options.keep.empty() || !options.categorical.empty();
-  if (format != Format::kTable && request.schema == nullptr && names_columns) {
-    file.fail(
-        fmt::format("`label`, `ignore`, `keep` and `categorical` choose among a table's "
-                    "columns, and this file is {}.",
-                    name));
   }
+
+/// No option is silently ignored.
+void check_options(const formats::File& file, Format format, const Request& request) {
+  const ReadOptions& options = request.options;
+  using Given = std::initializer_list<std::pair<const char*, bool>>;
+  const auto refuse = [&](bool idle, std::string_view reason, Given given) {
+    for (const auto& [name, is_set] : given) {
+      if (idle && is_set) file.fail(fmt::format("`{}` does not apply, because {}.", name, reason));
+    }
+  };
+  const Given columns{{"label", !options.label.empty()}, {"ignore", !options.ignore.empty()}, {"keep", !options.keep.empty()},
+                      {"categorical", !options.categorical.empty()}, {"text", !options.text.empty()}};
+  const Given layout{{options.header == false ? "header=false" : "header", options.header.has_value()}, {"decimal", options.decimal != 0}};
+  const std::string_view no_table = format == Format::kIdx ? "this file is IDX" : "this file is LIBSVM";
+  refuse(format != Format::kTable && request.schema == nullptr, no_table, columns);
+  refuse(format != Format::kTable, no_table, layout);
+  refuse(format != Format::kTable, no_table, {{"id", !options.id.empty()}});
+  refuse(format == Format::kIdx, no_table, {{"encoding", !options.encoding.empty()}, {"skip_lines", !options.skip_lines.empty()}});
+  refuse(format == Format::kTable && formats::is_arff(formats::Text(file)), "this file is ARFF", layout);
+  refuse(!options.labels_file.empty() && request.schema == nullptr, "the labels come from another file", {{"label", !options.label.empty()}});
 }
 
-Dataset read_file(const formats::File& file, const Request& request) {
+Unlabelled read_rows(const formats::File& file, const Request& request) {
   if (formats::is_idx(file)) {
     check_format(file, Format::kIdx, request);
-    return attach_labels(read_idx_rows(file, request), file, request);
+    check_options(file, Format::kIdx, request);
+    return read_idx_rows(file, request);
   }
   const formats::Text text(file);
   // A LIBSVM file of labels alone would pass for a table.
   const bool labels_alone =
       request.schema != nullptr && request.schema->format == Format::kLibsvm &&
       text.all().substr(0, 4096).find_first_of(",;") == std::string_view::npos;
-  const bool libsvm = labels_alone || formats::is_libsvm(text);
-  check_format(file, libsvm ? Format::kLibsvm : Format::kTable, request);
-  return attach_labels((libsvm ? read_libsvm_rows : read_table_rows)(text, request), file, request);
+  const Format format = labels_alone || formats::is_libsvm(text) ? Format::kLibsvm : Format::kTable;
+  check_format(file, format, request);
+  check_options(file, format, request);
+  return (format == Format::kLibsvm ? read_libsvm_rows : read_table_rows)(text, request);
+}
+
+Dataset read_file(const formats::File& given, const Request& request) {
+  const ReadOptions& options = request.options;
+  const bool idx = formats::is_idx(given);
+  const formats::File file = idx ? given : formats::edited(given, options.encoding, options.skip_lines);
+  Unlabelled rows = read_rows(file, request);
+  if (request.labelled && (idx || !options.labels_file.empty())) {
+    const std::filesystem::path path = labels_file_of(file.name(), options);
+    if (path.empty()) file.fail("its labels file is not beside it. Give it with `labels_file`.");
+    rows.labels = read_label_file(path, file, rows.data.size(), options);
+  }
+  return attach_labels(std::move(rows), file, request);
 }
 
 }  // namespace
 }  // namespace data
 
 std::string Column::title() const {
-  return name.empty() ? fmt::format("column {}", position + 1) : name;
+  return name.empty() ? fmt::format("column {}", position + 1) : namesakes > 0 ? fmt::format("{} #{}", name, namesakes + 1) : name;
 }
 
 Dataset Dataset::select(const at::Tensor& rows) const {
-  return {detail::select_rows(x, rows), y.defined() ? y.index_select(0, rows) : y, schema, notes};
+  Dataset part{detail::select_rows(x, rows), y.defined() ? y.index_select(0, rows) : y, schema, notes, documents};
+  for (const IdColumn& id : ids) {
+    IdColumn& chosen = part.ids.emplace_back(id.name);
+    const at::Tensor order = rows.to(at::kCPU, at::kLong).contiguous();
+    for (const int64_t row : std::span(order.const_data_ptr<int64_t>(), order.numel())) chosen.cells.push_back(id.cells.at(row));
+  }
+  return part;
 }
 
 Dataset Dataset::from_tensors(const at::Tensor& x, const at::Tensor& y) {

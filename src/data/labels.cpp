@@ -6,7 +6,10 @@
 #include <cmath>
 #include <map>
 
+#include "data/matching.h"
 #include "data/readers.h"
+#include "formats/cells.h"
+#include "support/list_some.h"
 #include "support/lowercase.h"
 
 namespace perceptron::data {
@@ -16,24 +19,34 @@ constexpr size_t kMaxClasses = 1000;
 
 struct Class {
   std::string name;  // the first spelling
-  std::string key;   // the canonical one
+  std::string key;   // one for all its spellings
   std::optional<double> number;
   int64_t rows = 0;
 };
 
+/// As for a category. But a lone letter keeps its case, since a and A are classes in handwriting.
+std::string class_key(const std::string& label, Matching matching) {
+  return label.size() == 1 ? label : category_key(label, matching);
+}
+
+/// Where labels are taken as written, NA can be a class.
+bool is_no_label(const std::string& label, Matching matching) {
+  return matching == Matching::kExact ? label.empty() || label == "?" : formats::is_missing(label);
+}
+
 /// Sorted, as numbers where all of them are.
-std::vector<Class> find_classes(const std::vector<formats::Word>& words) {
+std::vector<Class> find_classes(const std::vector<formats::Word>& words, Matching matching) {
   std::map<std::string, Class> by_key;
   for (const formats::Word& word : words) {
-    const std::string key = canonical(word.text);
-    by_key.try_emplace(key, word.text, key, formats::to_number(key)).first->second.rows +=
-        word.count;
+    if (is_no_label(word.text, matching)) continue;
+    const std::string key = class_key(word.text, matching);
+    by_key.try_emplace(key, word.text, key, formats::to_number(number_key(key))).first->second.rows += word.count;
   }
   std::vector<Class> classes;
   classes.reserve(by_key.size());
   for (auto& [key, found] : by_key) classes.push_back(std::move(found));
   if (std::ranges::all_of(classes, [](const Class& c) { return c.number.has_value(); })) {
-    std::ranges::sort(classes, {}, &Class::number);
+    std::ranges::stable_sort(classes, {}, &Class::number);
   }
   return classes;
 }
@@ -49,7 +62,7 @@ std::string list_classes(const std::vector<Class>& classes) {
 }
 
 /// Many values of which some occur once, or a fair number of fractions.
-bool looks_measured(const std::vector<Class>& classes, int64_t rows) {
+bool looks_measured(const std::vector<Class>& classes, int64_t rows, bool table) {
   const auto fractional = [](const Class& c) {
     return c.number && *c.number != std::floor(*c.number);
   };
@@ -57,7 +70,7 @@ bool looks_measured(const std::vector<Class>& classes, int64_t rows) {
   const int64_t count = std::ssize(classes);
   if (std::ranges::any_of(classes, fractional))
     return count > 10 || (count > 2 && 2 * count > rows);
-  return count > 20 ? once > (classes[0].number ? 0 : count / 2) : count >= 10 && once == count;
+  return count > 20 ? once > (classes[0].number && table ? 0 : count / 2) : count >= 6 && once == count;
 }
 
 void check_classes(const std::vector<Class>& classes, const Unlabelled& rows,
@@ -67,16 +80,18 @@ void check_classes(const std::vector<Class>& classes, const Unlabelled& rows,
   const std::string source =
       table ? fmt::format("the label column ({})", schema.label.title()) : "the label";
   const std::string_view advice = table ? " Choose the column of classes with `label`." : "";
+  if (classes.empty()) file.fail(table ? fmt::format("{} is empty.{}", source, advice) : "no row has a label.");
   if (classes.size() == 1) {
     file.fail(fmt::format("{} has only one class, {}, and training needs two.{}", source,
                           formats::quoted(classes[0].name), advice));
   }
-  if (!rows.label_is_categorical && looks_measured(classes, rows.data.size())) {
+  if (schema.label.matching != Matching::kExact && looks_measured(classes, rows.data.size(), table)) {
+    const bool may_be_classes = table && 2 * std::ssize(classes) <= rows.data.size();
     file.fail(
         fmt::format("{} looks like {}, not a class: it has {} different values in {}.{}{}", source,
                     classes[0].number ? "a measurement" : "a name or free text", classes.size(),
                     counted(rows.data.size(), "row"), advice,
-                    table ? " If these are the classes, name the column in `categorical`." : ""));
+                    may_be_classes ? " If these are the classes, name the column in `categorical`." : ""));
   }
   if (classes.size() > kMaxClasses) {
     file.fail(fmt::format("{} has {} classes, over the limit of 1,000.{}", source, classes.size(),
@@ -84,37 +99,23 @@ void check_classes(const std::vector<Class>& classes, const Unlabelled& rows,
   }
 }
 
-/// Fails on labels that are more likely slips than classes.
-void check_spellings(const formats::Labels& labels, const formats::File& file) {
-  constexpr std::string_view kOverrule =
-      "If it is a class of its own, name the label column in `categorical`.";
-  std::map<std::string, std::string> spellings;
-  for (const formats::Word& word : labels.words) {
-    const std::string key = canonical(word.text);
-    const std::string& other = spellings.emplace(lowercase(key), key).first->second;
-    if (other == key || key.size() == 1) continue;
-    formats::Text(file).fail_at(
-        word.first, fmt::format("the label {} differs from {} only in case. Spell them alike. {}",
-                                formats::quoted(key), formats::quoted(other), kOverrule));
-  }
+void check_for_summary(const formats::Labels& labels, const formats::File& file) {
   const formats::Word& last = labels.words.back();
   const std::string name = lowercase(last.text);
-  if (last.count == 1 && (name.find("total") != std::string::npos || name == "sum" ||
-                          name == "mean" || name == "average")) {
-    formats::Text(file).fail_at(
-        last.first, fmt::format("the one row labelled {} looks like a summary. Delete it. {}",
-                                formats::quoted(last.text), kOverrule));
+  if (last.count == 1 && last.first != nullptr && (name.find("total") != std::string::npos || name == "sum" || name == "mean" || name == "average")) {
+    formats::Text(file).fail_at(last.first, fmt::format("the one row labelled {} looks like a summary. Leave it out with `skip_lines`. If it is a class of its own, name the label column in `categorical`.",
+                                formats::quoted(last.text)));
   }
 }
 
 void define_classes(Unlabelled& rows, const formats::File& file, const ReadOptions& options) {
-  std::vector<Class> classes = find_classes(rows.labels.words);
-  check_classes(classes, rows, file);
   Schema& schema = rows.data.schema;
-  if (schema.format == Format::kTable && !rows.label_is_categorical)
-    check_spellings(rows.labels, file);
+  const Matching matching = schema.label.matching;
+  std::vector<Class> classes = find_classes(rows.labels.words, matching);
+  check_classes(classes, rows, file);
+  if (schema.format == Format::kTable && matching != Matching::kExact) check_for_summary(rows.labels, file);
   if (options.positive) {
-    const auto found = std::ranges::find(classes, canonical(*options.positive), &Class::key);
+    const auto found = std::ranges::find(classes, class_key(std::string(formats::without_single_quotes(*options.positive)), matching), &Class::key);
     if (found == classes.end()) {
       file.fail(fmt::format("`positive` {} is not one of the classes: {}.",
                             formats::quoted(*options.positive), list_classes(classes)));
@@ -136,16 +137,34 @@ void define_classes(Unlabelled& rows, const formats::File& file, const ReadOptio
                                      classes.size() == 2 ? "; the last is positive" : ""));
 }
 
-/// The class of each of the labels' words.
-std::vector<int64_t> match_classes(const std::vector<formats::Word>& words, const Schema& schema,
-                                   const formats::File& file) {
-  std::map<std::string, int64_t> index;
-  for (int64_t k = 0; k < std::ssize(schema.classes); ++k) index[canonical(schema.classes[k])] = k;
+/// The class of each of the labels' words, or −1 for no label. A word that is no class as written may
+/// be another spelling of one.
+std::vector<int64_t> match_classes(const std::vector<formats::Word>& words, Dataset& data, const formats::File& file) {
+  const Schema& schema = data.schema;
+  const Matching matching = schema.label.matching;
+  std::map<std::string, int64_t> written;
+  std::map<std::string, int64_t> keyed;
+  for (int64_t k = 0; k < std::ssize(schema.classes); ++k) {
+    const std::string name(formats::without_single_quotes(schema.classes[k]));
+    written[name] = k;
+    keyed[class_key(name, matching)] = k;
+  }
+  const auto find = [&](const std::string& label) -> std::optional<int64_t> {
+    if (written.contains(label)) return written[label];
+    const auto found = keyed.find(class_key(label, matching));
+    return found == keyed.end() ? std::nullopt : std::optional(found->second);
+  };
   std::vector<int64_t> classes;
+  std::vector<std::string> taken;
   for (const formats::Word& word : words) {
-    const auto found = index.find(canonical(word.text));
-    classes.push_back(found != index.end() ? found->second : 0);
-    if (found != index.end() || schema.against_rest) continue;
+    std::optional<int64_t> k = find(word.text);
+    if (!k && word.text.ends_with('.')) k = find(word.text.substr(0, word.text.size() - 1));  // as in UCI's test files
+    if (k && lowercase(number_key(word.text)) != lowercase(number_key(schema.classes[*k])) && !written.contains(word.text)) {
+      taken.push_back(fmt::format("{} for {}", formats::quoted(word.text), formats::quoted(schema.classes[*k])));
+    }
+    if (!k && is_no_label(word.text, matching)) k = -1;
+    classes.push_back(k.value_or(0));
+    if (k || schema.against_rest) continue;
     const std::string message = fmt::format(
         "the label {} is not one of the classes in training, such as {} and {}. Fix or delete "
         "its rows.",
@@ -154,41 +173,33 @@ std::vector<int64_t> match_classes(const std::vector<formats::Word>& words, cons
     if (word.first == nullptr) file.fail(message);
     formats::Text(file).fail_at(word.first, message);
   }
+  if (!taken.empty()) data.notes.push_back(fmt::format("Took the label {}.", list_some(taken)));
   return classes;
 }
 
 }  // namespace
 
-std::string canonical(const std::string& word) {
-  if (word.size() <= 5) {  // Spreadsheets and R write TRUE, and Python True.
-    std::string lower = lowercase(word);
-    if (lower == "true" || lower == "false") return lower;
-  }
-  std::optional<double> number = formats::to_number(word);
-  if (!number) number = formats::to_number(word, ',');
-  // Past 2⁵³, different whole numbers would become the same double.
-  return number && std::abs(*number) < 0x1p53 ? fmt::to_string(*number + 0.0) : word;
-}
-
 Dataset attach_labels(Unlabelled rows, const formats::File& file, const Request& request) {
   Dataset& data = rows.data;
   if (!request.labelled) return data;
-  if (rows.labels.words.empty()) {
-    file.fail(data.schema.format == Format::kTable
-                  ? fmt::format("the label column ({}) is empty. Choose another with `label`.",
-                                data.schema.label.title())
-                  : "no row has a label.");
-  }
   if (request.schema == nullptr) define_classes(rows, file, request.options);
 
-  const std::vector<int64_t> classes = match_classes(rows.labels.words, data.schema, file);
+  const std::vector<int64_t> classes = match_classes(rows.labels.words, data, file);
   data.y = at::empty({data.size()}, at::kLong);
   std::ranges::transform(rows.labels.codes, data.y.data_ptr<int64_t>(), [&](int32_t code) {
     return code == formats::kNoLabel ? -1 : classes[code];
   });
-  const int64_t unlabelled = std::ranges::count(rows.labels.codes, formats::kNoLabel);
+  const int64_t unlabelled = std::count(data.y.const_data_ptr<int64_t>(), data.y.const_data_ptr<int64_t>() + data.size(), -1);
   if (unlabelled == 0) return data;
-  data.notes.push_back(fmt::format("Left out {} with no label.", counted(unlabelled, "row")));
+  if (unlabelled == data.size()) file.fail("no row has a label.");
+  std::string note = fmt::format("Left out {} with no label.", counted(unlabelled, "row"));
+  for (size_t code = 0; code < classes.size() && request.schema == nullptr; ++code) {
+    const std::string& word = rows.labels.words[code].text;
+    if (classes[code] < 0 && !is_no_label(word, Matching::kExact)) {
+      note += fmt::format(" If {} is a class, name the label column in `categorical`.", formats::quoted(word));
+    }
+  }
+  data.notes.push_back(note);
   return data.select(data.y.ge(0).nonzero().flatten());
 }
 

@@ -23,7 +23,6 @@ struct Request {
 struct Unlabelled {
   Dataset data;
   formats::Labels labels;
-  bool label_is_categorical = false;  // the user said so
 };
 
 Unlabelled read_table_rows(const formats::Text& text, const Request& request);
@@ -31,8 +30,11 @@ Unlabelled read_table_rows(const formats::Text& text, const Request& request);
 /// Makes classes of the labels, or matches them to the schema's, and drops the rows without one.
 Dataset attach_labels(Unlabelled rows, const formats::File& file, const Request& request);
 
-/// The same text for every spelling of a number, such as 1, +1 and 1.0, and of true and false.
-std::string canonical(const std::string& word);
+
+/// "column 'size'", or "column 3".
+inline std::string mention(const Column& column) {
+  return column.name.empty() ? column.title() : "column " + formats::quoted(column.title());
+}
 
 inline bool has_missing(const Dataset& data) {
   return data.schema.format == Format::kTable && std::isnan(data.x.sum().item<double>());

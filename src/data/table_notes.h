@@ -1,17 +1,26 @@
 #pragma once
 
+#include "data/column_profile.h"
 #include "data/readers.h"
 #include "formats/table.h"
 
-// The sentences that tell a user how their table was read.
 namespace perceptron::data {
 
-void note_layout(const formats::Text& text, const formats::TableLayout& layout, Dataset& data);
+/// A table just after its cells were settled. The vectors are by slot.
+struct SettledTable {
+  const formats::Text& text;
+  const formats::TableLayout& layout;
+  const formats::Table& table;
+  const std::vector<Column>& columns;
+  const std::vector<int64_t>& places;
+  const std::vector<ColumnProfile>& profiles;
+  const Schema* known;  // the training file's, for a later file
+};
 
-/// For a table that was read like the training file, whose schema is `known`.
-void note_unseen_categories(const Schema& known, const formats::Table& table, Dataset& data);
+/// The sentences that tell a user how their table was read.
+std::vector<std::string> table_notes(const SettledTable& settled);
 
-void note_text_columns(Dataset& data);
-void note_missing_cells(Dataset& data);
+/// "name (id), born (date)"
+std::string list_left_out(const std::vector<Column>& columns);
 
 }  // namespace perceptron::data

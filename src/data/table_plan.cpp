@@ -10,13 +10,10 @@
 
 namespace perceptron::data {
 
-using formats::Role;
-
-TablePlan::TablePlan(const formats::Text& text, const formats::TableLayout& layout,
-                     const Request& request)
-    : columns(layout.width), text_(text), layout_(layout) {
-  for (int64_t j = 0; j < std::ssize(layout.names); ++j) positions_.emplace(layout.names[j], j);
-  request.schema != nullptr ? plan_like(*request.schema, request.labelled)
+TablePlan::TablePlan(const formats::Text& text, const formats::TableLayout& layout, const Request& request)
+    : text_(text), layout_(layout) {
+  for (int64_t j = 0; j < std::ssize(layout.names); ++j) positions_[layout.names[j]].push_back(j);
+  request.schema != nullptr ? plan_like(*request.schema, request.labelled && request.options.labels_file.empty())
                             : plan_afresh(request.options);
 }
 
@@ -29,19 +26,12 @@ std::string TablePlan::available() const {
   return fmt::format("The columns are {}.", list_some(names, 30));
 }
 
-void TablePlan::require_unique(const std::string& wanted) const {
-  if (positions_.count(wanted) < 2) return;
-  text_.file().fail(fmt::format("two columns are named {}. Rename one.", formats::quoted(wanted)));
-}
-
-std::optional<int64_t> TablePlan::find_named(const std::string& wanted) const {
-  require_unique(wanted);
-  const auto found = positions_.find(wanted);
-  return found == positions_.end() ? std::nullopt : std::optional(found->second);
-}
-
 int64_t TablePlan::resolve(const std::string& given, std::string_view option) const {
-  if (const auto found = find_named(given)) return *found;
+  if (const auto found = positions_.find(given); found != positions_.end()) {
+    if (found->second.size() == 1) return found->second[0];
+    text_.file().fail(fmt::format("columns {} and {} are both named {}. Give {} the number.", found->second[0] + 1,
+                                  found->second[1] + 1, formats::quoted(given), option));
+  }
   int64_t number = 0;
   const char* const end = given.data() + given.size();
   if (std::from_chars(given.data(), end, number).ptr == end && number >= 1 &&
@@ -55,29 +45,51 @@ int64_t TablePlan::resolve(const std::string& given, std::string_view option) co
                                     : fmt::format("Did you mean {}?", formats::quoted(*alike))));
 }
 
-std::set<int64_t> TablePlan::resolve_all(const std::vector<std::string>& given,
-                                         std::string_view option) const {
-  std::set<int64_t> columns;
-  for (const std::string& one : given) columns.insert(resolve(one, option));
-  return columns;
+Column TablePlan::column_at(int64_t j) const {
+  Column column{.name = name(j), .position = j};
+  if (column.name.empty()) return column;
+  const std::vector<int64_t>& namesakes = positions_.at(column.name);
+  column.namesakes = std::ranges::lower_bound(namesakes, j) - namesakes.begin();
+  return column;
 }
 
 void TablePlan::plan_afresh(const ReadOptions& options) {
-  const std::set<int64_t> ignored = resolve_all(options.ignore, "`ignore`");
-  categorical = resolve_all(options.categorical, "`categorical`");
-  kept = resolve_all(options.keep, "`keep`");
-  int64_t label = layout_.width - 1;
-  while (label > 0 && ignored.contains(label)) --label;
-  if (!options.label.empty()) label = resolve(options.label, "`label`");
-  columns[label].role = Role::kLabel;
-  schema.label = {.name = name(label), .position = label};
+  std::map<int64_t, std::string_view> named;  // by which option
+  for (const auto& [option, columns] : {std::pair{"`ignore`", &options.ignore}, {"`categorical`", &options.categorical}, {"`text`", &options.text}}) {
+    for (const std::string& given : *columns) {
+      const std::string_view first = named.emplace(resolve(given, option), option).first->second;
+      if (first != option) text_.file().fail(fmt::format("{} and {} both name {}. Choose one.", first, option, formats::quoted(given)));
+    }
+  }
+  const auto is = [&](int64_t j, std::string_view option) { return named.contains(j) && named[j] == option; };
+  const auto declared = [&](int64_t j) { return layout_.declared.empty() ? formats::Declared::kNothing : layout_.declared[j]; };
+  for (const std::string& given : options.keep) kept.insert(resolve(given, "`keep`"));
+
+  schema.label = {.name = "from " + options.labels_file.string(), .position = -1};
+  if (options.labels_file.empty()) {
+    label = layout_.width - 1;
+    while (*label > 0 && (is(*label, "`ignore`") || is(*label, "`text`"))) --*label;
+    if (!options.label.empty()) label = resolve(options.label, "`label`");
+    if (is(*label, "`text`")) text_.file().fail("the label column cannot be `text`. Choose another with `label`.");
+    schema.label = column_at(*label);
+    if (is(*label, "`categorical`") || declared(*label) == formats::Declared::kNominal) schema.label.matching = Matching::kExact;
+  }
   schema.width = layout_.width;
+  schema.separator = layout_.dialect.separator;
 
   for (int64_t j = 0; j < layout_.width; ++j) {
-    if (j == label || ignored.contains(j)) continue;
-    const bool numbers = layout_.all_numbers[j] && !categorical.contains(j);
-    columns[j] = {numbers ? Role::kNumber : Role::kWords, std::ssize(schema.columns)};
-    schema.columns.push_back({.name = name(j), .position = j});
+    if (j == label || is(j, "`ignore`")) continue;
+    Column& column = schema.columns.emplace_back(column_at(j));
+    places.push_back(j);
+    if (is(j, "`text`")) {
+      column.kind = Kind::kText;
+    } else if (is(j, "`categorical`") || declared(j) == formats::Declared::kNominal) {
+      column.kind = Kind::kCategory;
+      column.matching = Matching::kExact;
+    } else if (declared(j) == formats::Declared::kDate) {
+      column.kind = Kind::kDate;
+    }
+    if (named.contains(j) || declared(j) != formats::Declared::kNothing) decided.insert(j);
   }
   if (schema.columns.empty()) {
     text_.file().fail(
@@ -87,21 +99,28 @@ void TablePlan::plan_afresh(const ReadOptions& options) {
 }
 
 /// Columns match by name where both files have names, and else by their place.
-void TablePlan::plan_like(const Schema& known, bool labelled) {
+void TablePlan::plan_like(const Schema& known, bool needs_label) {
   schema = known;
+  const bool had_label = known.label.position >= 0;
+  if (needs_label && !had_label) text_.file().fail("the training labels came from a file of their own. Give these rows' with `labels_file`.");
   const bool by_name =
       !layout_.names.empty() &&
       std::ranges::any_of(known.columns, [](const Column& c) { return !c.name.empty(); });
-  const bool label_absent = layout_.width == known.width - 1;
+  const bool label_absent = had_label && layout_.width == known.width - 1;
   const bool features_only = layout_.width == known.inputs;
-  if (!by_name && layout_.width != known.width && (labelled || !(label_absent || features_only))) {
-    text_.file().fail(fmt::format("the file has {}, but the training file had {} with its label{}.",
-                                  counted(layout_.width, "column"), known.width,
-                                  labelled ? ", which is needed here" : ""));
+  if (!by_name && layout_.width != known.width && (needs_label || !(label_absent || features_only))) {
+    text_.file().fail(fmt::format("the file has {}, but the training file had {}{}{}.",
+                                  counted(layout_.width, "column"), known.width, had_label ? " with its label" : "",
+                                  needs_label ? ", which is needed here" : ""));
   }
   const auto locate = [&](const Column& column, int64_t slot) {
     if (by_name && !column.name.empty()) {
-      if (const auto found = find_named(column.name)) return *found;
+      const auto found = positions_.find(column.name);
+      if (found != positions_.end() && column.namesakes < std::ssize(found->second)) {
+        // Among namesakes only the order tells, so there must be no new one.
+        if (found->second.size() == 1 || layout_.width <= known.width) return found->second[column.namesakes];
+        text_.file().fail(fmt::format("several columns are named {}. Rename or delete the others.", formats::quoted(column.name)));
+      }
     } else if (!by_name || (column.position < layout_.width && name(column.position).empty())) {
       if (features_only && !by_name) return slot;
       return column.position -
@@ -110,11 +129,8 @@ void TablePlan::plan_like(const Schema& known, bool labelled) {
     text_.file().fail(fmt::format("the {}column {} is missing. {}", slot < 0 ? "label " : "",
                                   formats::quoted(column.title()), available()));
   };
-  for (int64_t slot = 0; slot < known.inputs; ++slot) {
-    const Column& column = known.columns[slot];
-    columns[locate(column, slot)] = {column.categories ? Role::kWords : Role::kNumber, slot};
-  }
-  if (labelled) columns[locate(known.label, -1)].role = Role::kLabel;
+  for (int64_t slot = 0; slot < known.inputs; ++slot) places.push_back(locate(known.columns[slot], slot));
+  if (needs_label) label = locate(known.label, -1);
 }
 
 }  // namespace perceptron::data

@@ -1,38 +1,37 @@
 #pragma once
 
+#include <map>
 #include <set>
-#include <unordered_map>
 
 #include "data/readers.h"
 #include "formats/table.h"
 
 namespace perceptron::data {
 
-/// What each column of a table is for: by the user's options, or as in the training file.
+/// Which of a table's columns are used for what: by the user's options, or as in the training file.
 class TablePlan {
  public:
   TablePlan(const formats::Text& text, const formats::TableLayout& layout, const Request& request);
 
-  /// Fails if two columns have that name.
-  void require_unique(const std::string& wanted) const;
+  /// The place of the column that an option names.
+  int64_t resolve(const std::string& given, std::string_view option) const;
 
-  std::vector<formats::ColumnPlan> columns;  // by place in the file
   Schema schema;
-  std::set<int64_t> categorical, kept;  // the places that the user named so
+  std::vector<int64_t> places;  // in this file, of each of the schema's columns
+  std::optional<int64_t> label;
+  std::set<int64_t> decided;  // the places whose kind the user or the file gave
+  std::set<int64_t> kept;
 
  private:
   std::string name(int64_t j) const { return layout_.names.empty() ? "" : layout_.names[j]; }
   std::string available() const;
-  std::optional<int64_t> find_named(const std::string& wanted) const;
-  int64_t resolve(const std::string& given, std::string_view option) const;
-  std::set<int64_t> resolve_all(const std::vector<std::string>& given,
-                                std::string_view option) const;
+  Column column_at(int64_t j) const;
   void plan_afresh(const ReadOptions& options);
-  void plan_like(const Schema& known, bool labelled);
+  void plan_like(const Schema& known, bool needs_label);
 
   const formats::Text& text_;
   const formats::TableLayout& layout_;
-  std::unordered_multimap<std::string, int64_t> positions_;
+  std::map<std::string, std::vector<int64_t>> positions_;
 };
 
 }  // namespace perceptron::data

@@ -7,9 +7,15 @@ namespace perceptron::formats {
 
 struct Dialect {
   char separator = ',';  // a space stands for any run of spaces and tabs
-  char decimal = '.';
   char newline = '\n';
+  bool single_quotes = false;  // they too can hold a separator
+  bool arff = false;           // % opens a comment line, and a backslash escapes a quote
 };
+
+inline std::string_view without_single_quotes(std::string_view cell) {
+  const bool quoted = cell.size() > 1 && cell.front() == '\'' && cell.back() == '\'';
+  return quoted ? cell.substr(1, cell.size() - 2) : cell;
+}
 
 /// Walks through delimited text cell by cell, as in RFC 4180, and trims the padding of each.
 class Cells {
@@ -22,6 +28,14 @@ class Cells {
   const char* end() const { return end_; }
   void skip_to(const char* position) { at_ = position; }
 
+  /// At the start of a record, passes over any comment lines.
+  void skip_comments() {
+    while (dialect_.arff && at_ != end_ && *at_ == '%') {
+      at_ = std::find(at_, end_, dialect_.newline);
+      if (at_ != end_) ++at_;
+    }
+  }
+
   /// Whether the last cell was the last of its record.
   bool record_ended() const { return record_ended_; }
 
@@ -32,7 +46,8 @@ class Cells {
   std::string_view next() {
     skip_padding();
     const char* first = at_;
-    const char* last = at_ != end_ && *at_ == '"' ? close_quote() : nullptr;
+    const bool opens = at_ != end_ && (*at_ == '"' || (*at_ == '\'' && dialect_.single_quotes));
+    const char* last = opens ? close_quote() : nullptr;
     if (last != nullptr) {
       ++first;
     } else {
@@ -56,7 +71,7 @@ class Cells {
       if (cell.starts_with(kNoBreakSpace)) cell.remove_prefix(2);
       if (cell.ends_with(kNoBreakSpace)) cell.remove_suffix(2);
     }
-    return cell;
+    return without_single_quotes(cell);
   }
 
   bool ends_cell(char c) const {
@@ -75,8 +90,14 @@ class Cells {
   /// the cell was not a quoted one after all: it stays put, and returns null.
   const char* close_quote() {
     const char* const opening = at_;
-    const char* closing = std::find(opening + 1, end_, '"');
-    while (end_ - closing > 1 && closing[1] == '"') closing = std::find(closing + 2, end_, '"');
+    const char quote = *opening;
+    const char* closing = std::find(opening + 1, end_, quote);
+    while (end_ - closing > 1) {
+      const bool escaped = dialect_.arff && closing[-1] == '\\' && closing[-2] != '\\';
+      if (!escaped && closing[1] != quote) break;
+      closing = std::find(closing + (escaped ? 1 : 2), end_, quote);
+    }
+    if (closing == end_ && quote == '\'') return nullptr;  // an apostrophe
     if (closing == end_) {
       if (open_quote_ == nullptr) open_quote_ = opening;
       at_ = end_;

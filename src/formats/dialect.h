@@ -7,13 +7,17 @@
 #include "formats/cells.h"
 #include "formats/text.h"
 
-// A table's first records, and what they say of its separator and its decimal mark.
+// A table's first records, and what they say of its separator.
 namespace perceptron::formats {
 
 constexpr int64_t kMaxColumns = 1'000'000;
 
+constexpr size_t kSampleRecords = 1000;
+
 struct Record {
   const char* start = nullptr;
+  const char* end = nullptr;  // past its newline
+  bool open_quote = false;
   std::vector<std::string_view> cells;
   size_t filled = 0;  // the number of cells up to the last that is not empty
 
@@ -22,15 +26,12 @@ struct Record {
 
 using Records = std::span<const Record>;
 
-/// The first records that are not blank.
-std::vector<Record> first_records(const Text& text, const Dialect& dialect, size_t most);
+/// The first records of `part` that are not blank.
+std::vector<Record> first_records(const Text& text, const Dialect& dialect, size_t most, std::string_view part);
 
 /// The commonest number of cells, and the fraction of the records that have it.
 std::pair<size_t, double> usual_length(Records records);
 
-char find_separator(const Text& text);
-
-/// Fails where the numbers could be read two ways.
-char find_decimal(const Text& text, Records records, char separator);
+char find_separator(const Text& text, Dialect dialect);
 
 }  // namespace perceptron::formats

@@ -22,62 +22,99 @@ namespace {
 
 constexpr std::string_view kTooLarge = "it is over the limit of 16 GiB. Use a part of it.";
 
-bool is_gzip(int descriptor) {
-  std::array<char, 2> magic{};
-  return ::pread(descriptor, magic.data(), 2, 0) == 2 && magic == std::array{'\x1f', '\x8b'};
-}
+/// Bytes that arrive in blocks. Unlike a vector's growth, realloc moves pages, not bytes.
+class Growing {
+ public:
+  static constexpr unsigned kBlock = 1U << 20;
 
-/// zlib passes bytes that are not gzip through as they are.
-std::pair<Buffer<char>, size_t> read_stream(int descriptor, const File& file) {
-  const std::unique_ptr<gzFile_s, int (*)(gzFile)> stream(gzdopen(descriptor, "rb"), gzclose);
-  if (!stream) throw std::bad_alloc();
-  constexpr unsigned kBlock = 1U << 20;
-  gzbuffer(stream.get(), kBlock / 4);
-  Buffer<char> bytes;
-  size_t size = 0;
-  size_t capacity = 0;
-  int status = Z_OK;  // Looked at after each read, because the next one forgets a cut.
-  for (int got = 1; got > 0 && status == Z_OK; size += static_cast<size_t>(std::max(got, 0))) {
+  /// Room for one more block.
+  char* room(const File& file) {
     if (size > kMaxFileBytes) file.fail(kTooLarge);
-    if (size + kBlock > capacity) {  // Unlike a vector's growth, realloc moves pages, not bytes.
-      capacity = 2 * capacity + kBlock;
-      auto* const grown = static_cast<char*>(std::realloc(bytes.get(), capacity));
+    if (size + kBlock > capacity_) {
+      capacity_ = 2 * capacity_ + kBlock;
+      auto* const grown = static_cast<char*>(std::realloc(bytes.get(), capacity_));
       if (grown == nullptr) throw std::bad_alloc();
       std::ignore = bytes.release();
       bytes.reset(grown);
     }
-    got = gzread(stream.get(), bytes.get() + size, kBlock);
-    gzerror(stream.get(), &status);
+    return bytes.get() + size;
   }
-  if (status == Z_ERRNO) file.fail(std::generic_category().message(errno) + ".");
-  if (status != Z_OK) file.fail("the gzip data is cut short or damaged. Get the file again.");
-  return {std::move(bytes), size};
+
+  Buffer<char> bytes;
+  size_t size = 0;
+
+ private:
+  size_t capacity_ = 0;
+};
+
+Growing read_stream(int descriptor, const File& file) {
+  Growing all;
+  for (ssize_t got = 1; got != 0; all.size += std::max<ssize_t>(got, 0)) {
+    got = ::read(descriptor, all.room(file), Growing::kBlock);
+    if (got < 0 && errno != EINTR) file.fail(std::generic_category().message(errno) + ".");
+  }
+  return all;
 }
+
+bool is_gzip(std::string_view bytes) {
+  return bytes.starts_with("\x1f\x8b");
+}
+
+/// Every member. gzread would drop whatever else follows them without a word.
+Growing unpack(const File& file) {
+  z_stream stream{};
+  if (inflateInit2(&stream, 16 + MAX_WBITS) != Z_OK) throw std::bad_alloc();
+  const std::unique_ptr<z_stream, int (*)(z_stream*)> closer(&stream, inflateEnd);
+  Growing all;
+  std::string_view rest = file.bytes();
+  for (int status = Z_OK; status != Z_STREAM_END || (is_gzip(rest) && inflateReset(&stream) == Z_OK);) {
+    const std::string_view block = rest.substr(0, Growing::kBlock);
+    stream.next_in = reinterpret_cast<const Bytef*>(block.data());
+    stream.avail_in = block.size();
+    stream.next_out = reinterpret_cast<Bytef*>(all.room(file));
+    stream.avail_out = Growing::kBlock;
+    status = inflate(&stream, Z_NO_FLUSH);
+    if (status != Z_OK && status != Z_STREAM_END) file.fail("the gzip data is cut short or damaged. Get the file again.");
+    rest.remove_prefix(block.size() - stream.avail_in);
+    all.size += Growing::kBlock - stream.avail_out;
+  }
+  if (rest.find_first_not_of('\0') != std::string_view::npos) {  // Tapes pad with zeros.
+    file.fail(fmt::format("{} bytes that are not gzip follow its gzip data. If rows were appended to it, pack them too.", rest.size()));
+  }
+  return all;
+}
+
+struct Descriptor {
+  int number;
+  ~Descriptor() { ::close(number); }
+};
 
 }  // namespace
 
 File::File(const std::filesystem::path& path)
     : name_(path == "-" ? "standard input" : path.string()) {
-  const int descriptor = path == "-" ? ::dup(STDIN_FILENO) : ::open(path.c_str(), O_RDONLY);
+  const Descriptor opened{path == "-" ? ::dup(STDIN_FILENO) : ::open(path.c_str(), O_RDONLY)};
   struct stat status{};
-  if (descriptor < 0 || ::fstat(descriptor, &status) != 0) {
+  if (opened.number < 0 || ::fstat(opened.number, &status) != 0) {
     fail(std::generic_category().message(errno) + ".");
   }
-  if (path == "-" || !S_ISREG(status.st_mode) || status.st_size == 0 || is_gzip(descriptor)) {
-    auto [bytes, size] = read_stream(descriptor, *this);
-    bytes_ = {bytes.get(), size};
-    owner_ = std::shared_ptr<void>(bytes.release(), Free());
-    return;
+  const auto take = [&](Growing all) {
+    bytes_ = {all.bytes.get(), all.size};
+    owner_ = std::shared_ptr<void>(all.bytes.release(), Free());
+    mapped_ = false;
+  };
+  if (path == "-" || !S_ISREG(status.st_mode) || status.st_size == 0) {
+    take(read_stream(opened.number, *this));
+  } else {
+    const auto size = static_cast<size_t>(status.st_size);
+    if (size > kMaxFileBytes) fail(kTooLarge);
+    void* const memory = ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, opened.number, 0);
+    if (memory == MAP_FAILED) fail(std::generic_category().message(errno) + ".");
+    owner_ = std::shared_ptr<void>(memory, [size](void* mapping) { ::munmap(mapping, size); });
+    bytes_ = {static_cast<const char*>(memory), size};
+    mapped_ = true;
   }
-  const auto size = static_cast<size_t>(status.st_size);
-  void* const memory = ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
-  const int cause = errno;
-  ::close(descriptor);
-  if (memory == MAP_FAILED) fail(std::generic_category().message(cause) + ".");
-  owner_ = std::shared_ptr<void>(memory, [size](void* mapping) { ::munmap(mapping, size); });
-  bytes_ = {static_cast<const char*>(memory), size};
-  mapped_ = true;
-  if (size > kMaxFileBytes) fail(kTooLarge);
+  if (is_gzip(bytes_)) take(unpack(*this));
 }
 
 File::File(std::string name, std::string_view bytes) : name_(std::move(name)) {

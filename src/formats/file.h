@@ -5,6 +5,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace perceptron::formats {
 
@@ -25,6 +26,8 @@ class File {
 
   /// Throws Error, as "name: message".
   [[noreturn]] void fail(std::string_view message) const;
+
+ std::vector<int64_t> skipped_lines;  // in order: those of the file on disk that `bytes` lacks
 
  private:
   std::string name_;

@@ -35,17 +35,11 @@ std::string_view take_token(std::string_view& line) {
   return {first, last};
 }
 
-/// Writes one chunk's rows, with columns as the file's index minus `space.first_index`.
+/// Writes one chunk's rows, with columns as the file's index minus 1.
 class LineReader {
  public:
-  LineReader(const Text& text, const FeatureSpace& space, bool fixed, int32_t* ends,
-             int32_t* columns, double* values)
-      : text_(text),
-        space_(space),
-        fixed_(fixed),
-        ends_(ends),
-        columns_(columns),
-        values_(values) {}
+  LineReader(const Text& text, bool labelled, int32_t* ends, int32_t* columns, double* values)
+      : text_(text), labelled_(labelled), ends_(ends), columns_(columns), values_(values) {}
 
   void read(std::string_view chunk) {
     while (!chunk.empty()) read_line(take_line(chunk, text_.newline()));
@@ -53,7 +47,6 @@ class LineReader {
 
   ChunkLabels labels;
   int32_t stored = 0;
-  int64_t beyond = 0;
   int32_t lowest = std::numeric_limits<int32_t>::max();
   int32_t highest = -1;
 
@@ -63,7 +56,7 @@ class LineReader {
     const std::string_view label = take_token(rest);
     if (label.empty()) return;
     const bool labelled = label.find(':') == std::string_view::npos;
-    labels.codes.push_back(labelled ? code_of(label) : kNoLabel);
+    labels.codes.push_back(labelled && labelled_ ? code_of(label) : kNoLabel);
 
     const int32_t first = stored;
     read_pairs(labelled ? rest : line);
@@ -71,15 +64,9 @@ class LineReader {
         columns_ + stored) {
       sort_row(first, line.data());
     }
-    for (; stored > first && columns_[stored - 1] >= space_.features; --stored) ++beyond;
     if (stored > first) {
       lowest = std::min(lowest, columns_[first]);
       highest = std::max(highest, columns_[stored - 1]);
-      if (fixed_ && lowest < 0) {
-        text_.fail_at(line.data(),
-                      "this file counts features from 0, but the training file "
-                      "counted from 1. Save both the same way.");
-      }
     }
     *ends_++ = stored;
   }
@@ -120,7 +107,7 @@ class LineReader {
         if (pair.starts_with("qid:")) continue;
         value = unusual_value(pair, index);
       }
-      columns_[count] = static_cast<int32_t>(index - space_.first_index);
+      columns_[count] = static_cast<int32_t>(index - 1);
       values_[count++] = value;
     }
     stored = count;
@@ -148,18 +135,57 @@ class LineReader {
       std::tie(columns_[e], values_[e]) = pairs[e - first];
       if (e == first || columns_[e] != columns_[e - 1]) continue;
       text_.fail_at(line, fmt::format("feature index {} is repeated. Give it one value.",
-                                      columns_[e] + space_.first_index));
+                                      columns_[e] + 1));
     }
   }
 
   const Text& text_;
-  FeatureSpace space_;
-  bool fixed_;
+  bool labelled_;
   int32_t* ends_;
   int32_t* columns_;
   double* values_;
   int32_t checked_ = 0;  // the labels with codes below this are numbers
 };
+
+/// Up to this many columns cost too little to be worth renumbering.
+constexpr int64_t kFewColumns = 65'536;
+
+FeatureSpace space_in_use(const SparseTable& table, int32_t lowest, int32_t highest) {
+  FeatureSpace space{.features = highest - lowest + 1, .first_index = 1 + lowest};
+  if (space.features <= kFewColumns) return space;
+  std::vector<bool> used(highest + 2);
+  for (int32_t e = 0; e < table.offsets[table.rows]; ++e) used[table.columns[e] + 1] = true;
+  std::vector<int32_t> indices;
+  for (int32_t index = 0; index < std::ssize(used); ++index) {
+    if (used[index]) indices.push_back(index);
+  }
+  if (2 * std::ssize(indices) > space.features) return space;
+  return {std::ssize(indices), space.first_index, std::move(indices)};
+}
+
+/// Makes the columns those of the table's space, and leaves out the entries that it lacks.
+void renumber(SparseTable& table) {
+  const FeatureSpace& space = table.space;
+  boost::unordered_flat_map<int32_t, int32_t> listed;
+  for (const int32_t index : space.indices) listed.emplace(index, listed.size());
+  const auto column_of = [&](int32_t index) -> int64_t {
+    if (listed.empty()) return index - space.first_index;
+    const auto found = listed.find(index);
+    return found == listed.end() ? -1 : found->second;
+  };
+  int32_t kept = 0;
+  for (int32_t row = 1, e = 0; row <= table.rows; table.offsets[row++] = kept) {
+    for (; e < table.offsets[row]; ++e) {
+      const int64_t column = column_of(table.columns[e] + 1);
+      if (column < 0 || column >= space.features) {
+        ++table.beyond;
+        continue;
+      }
+      table.columns[kept] = static_cast<int32_t>(column);
+      table.values[kept++] = table.values[e];
+    }
+  }
+}
 
 }  // namespace
 
@@ -184,22 +210,21 @@ bool is_libsvm(const Text& text) {
   return false;
 }
 
-SparseTable read_libsvm(const Text& text, std::optional<FeatureSpace> space, size_t chunk_bytes) {
+SparseTable read_libsvm(const Text& text, const std::optional<FeatureSpace>& space, bool labelled, size_t chunk_bytes) {
   const std::vector<Chunk> chunks = text.split(text.all(), chunk_bytes, ':');
   const int64_t count = std::ssize(chunks) - 1;
   const Chunk& totals = chunks.back();
   if (std::max(totals.first_mark, totals.first_row) >= std::numeric_limits<int32_t>::max()) {
     text.file().fail("it is over the limit of 2,147,483,646 rows or values. Use a part of it.");
   }
-  SparseTable table{.space = space.value_or(FeatureSpace{.features = kMaxFeatures}),
-                    .offsets = allocate<int32_t>(totals.first_row + 1),
+  SparseTable table{.offsets = allocate<int32_t>(totals.first_row + 1),
                     .columns = allocate<int32_t>(totals.first_mark),
                     .values = allocate<double>(totals.first_mark),
                     .labels = {}};
   std::vector<std::optional<LineReader>> readers(count);
   parallel_for(count, [&](int64_t i) {
     const Chunk& chunk = chunks[i];
-    LineReader reader(text, table.space, space.has_value(), &table.offsets[chunk.first_row + 1],
+    LineReader reader(text, labelled, &table.offsets[chunk.first_row + 1],
                       &table.columns[chunk.first_mark], &table.values[chunk.first_mark]);
     reader.read(chunk.text);
     readers[i].emplace(std::move(reader));
@@ -222,7 +247,6 @@ SparseTable read_libsvm(const Text& text, std::optional<FeatureSpace> space, siz
       table.offsets[++table.rows] = stored + table.offsets[chunks[i].first_row + 1 + row];
     }
     stored += reader.stored;
-    table.beyond += reader.beyond;
     lowest = std::min(lowest, reader.lowest);
     highest = std::max(highest, reader.highest);
     labels.append(reader.labels);
@@ -230,8 +254,10 @@ SparseTable read_libsvm(const Text& text, std::optional<FeatureSpace> space, siz
   }
   if (table.rows == 0) text.file().fail("the file has no rows.");
   table.labels = std::move(labels).finish();
-  if (!space) table.space = {.features = highest - lowest + 1, .first_index = 1 + lowest};
-  for (int32_t e = 0; lowest < 0 && e < stored; ++e) ++table.columns[e];
+  table.space = space ? *space : space_in_use(table, lowest, highest);
+  if (lowest < 0 || table.space.first_index != 1 || highest >= table.space.features || !table.space.indices.empty()) {
+    renumber(table);
+  }
   return table;
 }
 

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <cstring>
 #include <limits>
+#include <set>
 
 #include "formats/plain_number.h"
 #include "support/parallel.h"
@@ -21,35 +22,49 @@ struct OpenQuote {
   const char* at;
 };
 
+/// What one chunk holds beside its values.
+struct ChunkContents {
+  int64_t rows = 0;
+  int64_t repeated_headers = 0;
+  ChunkLabels labels;
+  std::vector<Vocabulary> words;  // by slot
+  std::set<int64_t> irregular;
+};
+
 class ChunkReader {
  public:
-  ChunkReader(const Text& text, const TableLayout& layout, const std::vector<ColumnPlan>& plan,
-              std::string_view chunk, ChunkLabels& labels, std::vector<Vocabulary>& words)
-      : text_(text),
-        layout_(layout),
-        plan_(plan),
-        cells_(chunk, layout.dialect),
-        labels_(labels),
-        words_(words) {}
+  ChunkReader(const Text& text, const TableLayout& layout, const TableRequest& request, std::string_view chunk)
+      : text_(text), layout_(layout), plan_(request.columns), every_row_(request.every_row), cells_(chunk, layout.dialect) {}
 
-  /// Returns the number of rows written to `out`.
-  int64_t read(double* out, int64_t slots) {
-    int64_t rows = 0;
-    while (!cells_.done()) {
-      if (!skip_blank_record()) read_record(out + slots * rows++);
+  ChunkContents read(double* out, int64_t slots) && {
+    for (cells_.skip_comments(); !cells_.done(); cells_.skip_comments()) {
+      if (!skip_repeated_header() && !skip_blank_record()) read_record(out + slots * found_.rows++);
     }
-    return rows;
+    return std::move(found_);
   }
 
  private:
+  /// As where files were joined. Each may have brought its byte-order mark along.
+  bool skip_repeated_header() {
+    std::string_view rest(cells_.position(), cells_.end());
+    if (layout_.header.empty() || (rest[0] != layout_.header[0] && rest[0] != '\xEF')) return false;
+    if (rest.starts_with("\xEF\xBB\xBF")) rest.remove_prefix(3);
+    if (!rest.starts_with(layout_.header)) return false;
+    cells_.skip_to(rest.data() + layout_.header.size());
+    ++found_.repeated_headers;
+    return true;
+  }
+
   bool skip_blank_record() {
     const char first = *cells_.position();
     if ((first >= '0' && first <= '9') || first == '-') return false;
-    if (first == '"' && layout_.width == 1) return false;  // pandas's lone NaN
     Cells ahead = cells_;
+    int64_t count = 0;
     do {
       if (!ahead.next().empty()) return false;
+      ++count;
     } while (!ahead.record_ended());
+    if (every_row_ && count >= layout_.width) return false;
     cells_ = ahead;
     return true;
   }
@@ -57,11 +72,12 @@ class ChunkReader {
   /// Takes the plain numbers that come next straight from the text. Returns the first column that
   /// calls for more care.
   [[gnu::flatten]] int64_t read_numbers(int64_t column, double* row) {
-    const char decimal = layout_.dialect.decimal;
     const char separator = layout_.dialect.separator;
     const char* at = cells_.position();
     const char* const end = cells_.end();
     for (; column + 1 < layout_.width && plan_[column].role == Role::kNumber; ++column) {
+      const char decimal = plan_[column].decimal;
+      if (decimal == separator) break;  // Between commas, a decimal comma is always in quotes.
       const char* const stop = read_plain_number(at, end, decimal, row[plan_[column].slot]);
       if (stop == nullptr || stop == end || *stop != separator) break;
       at = stop + 1;
@@ -72,15 +88,13 @@ class ChunkReader {
 
   void read_record(double* row) {
     const char* const start = cells_.position();
-    // Between commas, a decimal comma is always in quotes.
-    const bool quick = layout_.dialect.decimal != layout_.dialect.separator;
     int64_t filled = 0;
     int64_t column = 0;
     do {
-      if (quick) column = read_numbers(column, row);
+      column = read_numbers(column, row);
       const std::string_view cell = cells_.next();
       if (cells_.open_quote() != nullptr) throw OpenQuote{cells_.open_quote()};
-      if (cell.empty() && layout_.dialect.separator == ' ' && cells_.record_ended()) break;
+      if (cell.empty() && layout_.dialect.separator == ' ' && cells_.record_ended() && column >= layout_.width) break;
       if (column + 1 < layout_.width && cells_.record_ended()) fail_ragged(start, column + 1);
       if (column < layout_.width) store(column, cell, row);
       if (++column <= layout_.width || !cell.empty()) filled = column;
@@ -96,33 +110,31 @@ class ChunkReader {
   }
 
   void store(int64_t column, std::string_view cell, double* row) {
-    const auto [role, slot] = plan_[column];
-    if (role == Role::kSkip) return;
-    const bool missing = is_missing(cell);
+    const auto [role, slot, decimal] = plan_[column];
     if (role == Role::kLabel) {
-      labels_.codes.push_back(missing ? kNoLabel : labels_.vocabulary.add(cell));
-    } else if (missing) {
-      row[slot] = kMissing;
+      found_.labels.codes.push_back(found_.labels.vocabulary.add(cell));
     } else if (role == Role::kWords) {
-      if (std::ssize(words_) <= slot) words_.resize(slot + 1);
-      row[slot] = words_[slot].add(cell);
-    } else {
-      row[slot] = to_number(cell, layout_.dialect.decimal).value_or(kMissing);
-      if (!std::isfinite(row[slot])) fail_not_number(text_, layout_, column, cell, cell.data());
+      if (std::ssize(found_.words) <= slot) found_.words.resize(slot + 1);
+      row[slot] = found_.words[slot].add(cell);
+    } else if (role == Role::kNumber) {
+      row[slot] = to_number(cell, decimal).value_or(kMissing);
+      if (!std::isfinite(row[slot]) && !is_missing(cell)) found_.irregular.insert(slot);
     }
   }
 
   const Text& text_;
   const TableLayout& layout_;
   const std::vector<ColumnPlan>& plan_;
+  bool every_row_;
   Cells cells_;
-  ChunkLabels& labels_;
-  std::vector<Vocabulary>& words_;  // by slot
+  ChunkContents found_;
 };
 
-Table read_chunks(const Text& text, const TableLayout& layout, const std::vector<ColumnPlan>& plan,
-                  size_t chunk_bytes) {
-  std::vector<Chunk> chunks = text.split(layout.body, chunk_bytes);
+Table read_chunks(const Text& text, const TableLayout& layout, const TableRequest& request) {
+  const std::vector<ColumnPlan>& plan = request.columns;
+  std::string_view body = layout.body;  // Blank lines at the very end are never rows.
+  if (layout.width == 1) body = body.substr(0, body.find_last_not_of(" \t\r\n") + 1);
+  std::vector<Chunk> chunks = text.split(body, request.chunk_bytes);
   const int64_t count = std::ssize(chunks) - 1;
   // A row takes a byte for each column, so many blank lines cannot ask for much memory.
   int64_t room = 0;
@@ -139,34 +151,33 @@ Table read_chunks(const Text& text, const TableLayout& layout, const std::vector
   }
   table.values = allocate<double>(room * table.slots);
 
-  std::vector<int64_t> rows(count);
-  std::vector<ChunkLabels> labels(count);
-  std::vector<std::vector<Vocabulary>> words(count);
+  std::vector<ChunkContents> found(count);
   parallel_for(count, [&](int64_t i) {
-    ChunkLabels own;  // Neighbours in `labels` would share a cache line between threads.
-    rows[i] = ChunkReader(text, layout, plan, chunks[i].text, own, words[i])
-                  .read(table.values.get() + chunks[i].first_row * table.slots, table.slots);
-    labels[i] = std::move(own);
+    found[i] = ChunkReader(text, layout, request, chunks[i].text).read(table.values.get() + chunks[i].first_row * table.slots, table.slots);
     text.file().release(chunks[i].text);
   });
 
   std::vector<Vocabulary> all(table.slots);
   ChunkLabels all_labels;
+  table.irregular.resize(table.slots);
   for (int64_t i = 0; i < count; ++i) {
+    const ChunkContents chunk = std::move(found[i]);
     double* const to = table.values.get() + table.rows * table.slots;
     if (table.rows != chunks[i].first_row) {
       std::memmove(to, table.values.get() + chunks[i].first_row * table.slots,
-                   rows[i] * table.slots * sizeof(double));
+                   chunk.rows * table.slots * sizeof(double));
     }
-    for (size_t slot = 0; slot < words[i].size(); ++slot) {
-      const std::vector<int32_t> codes = all[slot].merge(words[i][slot]);
-      for (int64_t row = 0; row < rows[i] && !codes.empty(); ++row) {
+    for (size_t slot = 0; slot < chunk.words.size(); ++slot) {
+      const std::vector<int32_t> codes = all[slot].merge(chunk.words[slot]);
+      for (int64_t row = 0; row < chunk.rows && !codes.empty(); ++row) {
         double& value = to[row * table.slots + slot];
-        if (!std::isnan(value)) value = codes[static_cast<size_t>(value)];
+        value = codes[static_cast<size_t>(value)];
       }
     }
-    table.rows += rows[i];
-    all_labels.append(labels[i]);
+    for (const int64_t slot : chunk.irregular) table.irregular[slot] = true;
+    table.rows += chunk.rows;
+    table.repeated_headers += chunk.repeated_headers;
+    all_labels.append(chunk.labels);
     text.file().release(chunks[i].text);  // Merging read its words again.
   }
   for (const Vocabulary& vocabulary : all) table.words.push_back(vocabulary.words());
@@ -176,35 +187,14 @@ Table read_chunks(const Text& text, const TableLayout& layout, const std::vector
 
 }  // namespace
 
-Table read_table(const Text& text, const TableLayout& layout, const std::vector<ColumnPlan>& plan,
-                 size_t chunk_bytes) {
+Table read_table(const Text& text, const TableLayout& layout, TableRequest request) {
   try {
-    return read_chunks(text, layout, plan, chunk_bytes);
+    return read_chunks(text, layout, request);
   } catch (const OpenQuote& quote) {
-    if (chunk_bytes < layout.body.size()) return read_table(text, layout, plan, layout.body.size());
-    text.fail_at(quote.at, "a quote opens here and never closes.");
+    if (request.chunk_bytes >= layout.body.size()) text.fail_at(quote.at, "a quote opens here and never closes.");
   }
-}
-
-std::string column_title(const TableLayout& layout, int64_t column) {
-  const bool named = !layout.names.empty() && !layout.names[column].empty();
-  return named ? formats::quoted(layout.names[column]) : std::to_string(column + 1);
-}
-
-void fail_not_number(const Text& text, const TableLayout& layout, int64_t column,
-                     std::string_view cell, const char* at) {
-  const std::string title = column_title(layout, column);
-  if (to_number(cell, layout.dialect.decimal)) {
-    text.fail_at(at, fmt::format("{} in column {} is infinite. Give a finite number, or leave the "
-                                 "cell empty.",
-                                 formats::quoted(cell), title));
-  }
-  text.fail_at(
-      at,
-      fmt::format("column {} holds numbers, but {} is not one. Write a plain number such as "
-                  "1234{}5, or leave the "
-                  "cell empty. In training, `ignore` or `categorical` can name the column instead.",
-                  title, formats::quoted(cell), layout.dialect.decimal));
+  request.chunk_bytes = layout.body.size();
+  return read_table(text, layout, std::move(request));
 }
 
 }  // namespace perceptron::formats

@@ -15,25 +15,28 @@ enum class Role : uint8_t { kSkip, kNumber, kWords, kLabel };
 struct ColumnPlan {
   Role role = Role::kSkip;
   int64_t slot = 0;  // its column of Table::values, for numbers and words
+  char decimal = 0;  // for numbers; with none, they must be whole
 };
 
 struct Table {
   int64_t rows = 0;
   int64_t slots = 0;
-  Buffer<double> values;  // [rows, slots]: a number, the code of a word, or NaN where missing
+  Buffer<double> values;  // [rows, slots]: a number, NaN for a missing one, or the code of a word
   std::vector<std::vector<Word>> words;  // by slot, then by code
   Labels labels;
+  /// By slot: a column of numbers had a cell that is not a plain finite one, and is to be read as words.
+  std::vector<bool> irregular;
+  int64_t repeated_headers = 0;  // which were passed over
 };
 
-/// Parses the layout's body on all threads. Rows with nothing in them are passed over.
-Table read_table(const Text& text, const TableLayout& layout, const std::vector<ColumnPlan>& plan,
-                 size_t chunk_bytes = kChunkBytes);
+/// A row with nothing in it is passed over, unless `every_row` is set and it has all its separators.
+struct TableRequest {
+  std::vector<ColumnPlan> columns;
+  bool every_row = false;
+  size_t chunk_bytes = kChunkBytes;
+};
 
-/// "'name'", or "3" for the third column where it has no name.
-std::string column_title(const TableLayout& layout, int64_t column);
-
-/// Fails on a cell of a numeric column that is not a finite number.
-[[noreturn]] void fail_not_number(const Text& text, const TableLayout& layout, int64_t column,
-                                  std::string_view cell, const char* at);
+/// Parses the layout's body on all threads.
+Table read_table(const Text& text, const TableLayout& layout, TableRequest request);
 
 }  // namespace perceptron::formats

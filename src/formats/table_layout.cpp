@@ -5,11 +5,15 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "formats/amount.h"
+#include "formats/arff.h"
 #include "formats/words.h"
 #include "support/lowercase.h"
 
 namespace perceptron::formats {
 namespace {
+
+constexpr size_t kMostTitles = 50;
 
 /// What the cells of a first row say it is, next to the columns below them.
 struct Votes {
@@ -25,14 +29,13 @@ class Inspector {
     if (hint.known_names) {
       for (const std::string& name : *hint.known_names) known_.insert(lowercase(name));
     }
-    layout_.dialect = {';', '.', text.newline()};
+    layout_.dialect = {';', text.newline(), /*single_quotes=*/text.all().starts_with('\'')};
     // Under a lone known name, a comma is a decimal one.
-    all_ = first_records(text, layout_.dialect, 1);
+    all_ = first_records(text, layout_.dialect, 1, text.all());
     if (all_.empty() || all_[0].cells.size() > 1 || !names_known(all_[0]))
-      layout_.dialect.separator = find_separator(text);
-    all_ = first_records(text, layout_.dialect, 1000);
+      layout_.dialect.separator = find_separator(text, layout_.dialect);
+    all_ = first_records(text, layout_.dialect, kSampleRecords, text.all());
     if (all_.empty()) text.file().fail("the file has no rows.");
-    layout_.dialect.decimal = find_decimal(text, all_, layout_.dialect.separator);
     rest_ = all_;
   }
 
@@ -48,29 +51,28 @@ class Inspector {
     if (has_header()) take_header();
 
     layout_.width = static_cast<int64_t>(width_);
-    if (rest_.empty()) text_.file().fail("the file has a header but no rows.");
-    layout_.body = {rest_[0].start, text_.all().data() + text_.all().size()};
-    for (size_t j = 0; j < width_; ++j) {
-      const auto [numbers, words] = count_kinds(rest_, j);
-      layout_.all_numbers.push_back(numbers > 0 && words == 0);
-    }
+    if (rest_.empty() && !hint_.known_names) text_.file().fail("the file has a header but no rows.");
+    const size_t above = all_.size() - rest_.size();
+    layout_.body = {above > 0 ? all_[above - 1].end : text_.all().data(), text_.all().data() + text_.all().size()};
+    layout_.sample.assign(rest_.begin(), rest_.end());
     return layout_;
   }
 
  private:
-  bool is_number(std::string_view cell) const {
-    return to_number(cell, layout_.dialect.decimal).has_value();
+  /// Not one with a unit, which could as well be a name, such as "3rd" or "30 days".
+  static bool is_number(std::string_view cell) {
+    const std::optional<Amount> amount = read_amount(cell);
+    return amount && (amount->unit.empty() || amount->unit == "%" || amount->is_money);
   }
 
-  bool has_number(const Record& record) const {
-    return std::ranges::any_of(record.cells, [&](auto cell) { return is_number(cell); });
-  }
+  static bool has_number(const Record& record) { return std::ranges::any_of(record.cells, is_number); }
 
-  std::pair<size_t, size_t> count_kinds(Records records, size_t column) const {
+  /// The column's numbers and its words.
+  static std::pair<size_t, size_t> count_kinds(Records records, size_t column) {
     std::pair<size_t, size_t> kinds;
     for (const Record& record : records) {
       const std::string_view cell = record.cell(column);
-      if (!is_missing(cell)) ++(is_number(cell) ? kinds.first : kinds.second);
+      if (!is_missing(cell)) ++(read_amount(cell) ? kinds.first : kinds.second);
     }
     return kinds;
   }
@@ -102,8 +104,18 @@ class Inspector {
   }
 
   size_t count_titles() const {
+    // A later file's header is known. Without one, a row with gaps is still a row.
+    for (size_t i = 0; i < std::min<size_t>(kMostTitles, all_.size()) && hint_.present != false; ++i) {
+      const Record& line = all_[i];
+      if (line.cells.size() + 1 >= width_ && !is_number(line.cells[0]) && names_known(line) && is_remark(all_[0])) return i;
+    }
+    const bool has_gaps = hint_.known_names || hint_.present == false;
+    const auto is_title = [&](size_t i) {
+      return is_remark(all_[i]) && !reads_as_names(i) && !(has_gaps && all_[i].cells.size() == width_ && !all_[i].cells[0].starts_with('#'));
+    };
     size_t titles = 0;
-    while (titles + 1 < all_.size() && is_remark(all_[titles]) && !reads_as_names(titles)) ++titles;
+    while (titles + 1 < all_.size() && is_title(titles)) ++titles;
+    if (hint_.present == false) return titles;
     // A comment or a line with gaps is a title too, if an unmistakable header follows.
     for (size_t i = titles; i < std::min<size_t>(8, all_.size()) && !is_number(all_[i].cells[0]);
          ++i) {
@@ -128,16 +140,18 @@ class Inspector {
     return numbers.size() >= 2 && std::ranges::adjacent_find(numbers, skips) == numbers.end();
   }
 
-  /// The 0, 1, 2 that pandas puts over nameless columns, ending on a value that is no label.
-  bool is_default_header(const Record& first, Records below) const {
+  /// The 0, 1, 2 that pandas puts over nameless columns.
+  bool is_default_header(const Record& first) const {
     const size_t index = first.cells[0].empty() ? 1 : 0;
     for (size_t j = index; j < width_; ++j) {
       if (first.cell(j) != std::to_string(j - index)) return false;
     }
-    const auto repeats = [&](const Record& r) {
-      return r.cell(width_ - 1) == first.cell(width_ - 1);
-    };
-    return width_ - index >= 3 && below.size() >= 2 && std::ranges::none_of(below, repeats);
+    return width_ - index >= 3;
+  }
+
+  /// Whether the first row's cell in this column comes again below.
+  static bool recurs(const Record& first, Records below, size_t j) {
+    return std::ranges::any_of(below, [&](const Record& r) { return r.cell(j) == first.cell(j); });
   }
 
   Votes count_votes(const Record& first, Records below) const {
@@ -147,7 +161,8 @@ class Inspector {
       if (is_missing(cell)) continue;
       const auto [numbers, words] = count_kinds(below, j);
       if (numbers > words) {
-        ++(is_number(cell) ? votes.values : votes.names);
+        const bool has_units = std::ranges::any_of(below, [&](const Record& r) { return read_amount(r.cell(j)) && !is_number(r.cell(j)); });
+        ++(is_number(cell) || (has_units && read_amount(cell)) ? votes.values : votes.names);
         continue;
       }
       std::unordered_set<std::string_view> distinct;
@@ -165,12 +180,19 @@ class Inspector {
   bool has_header() const {
     if (hint_.present) return *hint_.present;
     const Record& first = rest_[0];
-    if (names_known(first) || is_default_header(first, rest_.subspan(1))) return true;
-    const auto [names, strangers, values, last_is_stranger] = count_votes(first, rest_.subspan(1));
+    std::vector<Record> below;  // A header may come again, where files were joined.
+    std::ranges::copy_if(rest_.subspan(1), std::back_inserter(below), [&](const Record& record) { return has_number(first) || record.cells != first.cells; });
+    const auto is_asked = [&](const std::string& name) { return !is_number(name) && std::ranges::count(first.cells, name) > 0; };
+    if (names_known(first) || std::ranges::any_of(hint_.asked_names, is_asked)) return true;
+    const bool numbered = is_default_header(first) && below.size() >= 2;
+    if (numbered && !recurs(first, below, width_ - 1) && (!hint_.known_names || width_ > hint_.least_width)) return true;
+    const auto [names, strangers, values, last_is_stranger] = count_votes(first, below);
     if (names > values || (names > 0 && names == values && !has_number(first))) return true;
     if (values == 0) return strangers > 0 && !hint_.known_names;
     if (counts_columns(first) && names + (hint_.known_names ? 0 : strangers) > 0) return true;
-    if (hint_.known_names || (names == 0 && !last_is_stranger)) return false;
+    // In a very short file, a class of one row is no surprise.
+    const bool odd_label = last_is_stranger && (below.size() >= 10 || !recurs(first, below, 0));
+    if (hint_.known_names || (names == 0 && !odd_label && !numbered)) return false;
     text_.fail_at(first.start,
                   "this line reads partly as column names and partly as data. If it is data, fix "
                   "any stray word and pass `header=false`; if not, pass `header=true`.");
@@ -202,6 +224,14 @@ class Inspector {
                       cells.size(), width_));
     }
     for (const std::string_view cell : cells) layout_.names.push_back(unescape(cell));
+    if (!std::ranges::all_of(cells, [](auto cell) { return cell.empty() || is_number(cell); })) {
+      layout_.header = {header.start, header.end};
+    }
+    if (hint_.known_names || rest_.size() < 3 || std::string_view(rest_[0].start, rest_[0].end) == layout_.header) return;
+    const Votes second = count_votes(rest_[0], rest_.subspan(1));
+    if (second.names < 2 || second.values > 0) return;
+    text_.fail_at(rest_[0].start, fmt::format("this row and line {} both read as headers. Leave one of them out with `skip_lines`.",
+                                              text_.line_of(header.start)));
   }
 
   const Text& text_;
@@ -216,7 +246,7 @@ class Inspector {
 }  // namespace
 
 TableLayout inspect_table(const Text& text, const HeaderHint& hint) {
-  return Inspector(text, hint).inspect();
+  return is_arff(text) ? inspect_arff(text) : Inspector(text, hint).inspect();
 }
 
 }  // namespace perceptron::formats

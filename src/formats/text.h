@@ -20,7 +20,7 @@ struct Chunk {
 /// A file that is UTF-8 text.
 class Text {
  public:
-  /// Fails, saying how to save the file, if it is empty, binary or a workbook.
+  /// Fails, saying how to save the file, if it is empty, binary, or in a format that is known and not read.
   explicit Text(const File& file);
 
   const File& file() const { return file_; }
@@ -30,6 +30,9 @@ class Text {
   /// Cuts `part` into chunks of about `size` bytes, and checks their encoding. An empty chunk at
   /// the end holds the totals.
   std::vector<Chunk> split(std::string_view part, size_t size, char mark = '\0') const;
+
+  /// The number of the line that `at` points into, counting any that were left out.
+  int64_t line_of(const char* at) const;
 
   /// Throws Error, as "name, line N: message", for the line that `at` points into.
   [[noreturn]] void fail_at(const char* at, std::string_view message) const;
@@ -41,6 +44,9 @@ class Text {
   std::string_view text_;
   char newline_ = '\n';
 };
+
+/// The file as UTF-8, if it has another `encoding`, and without the lines of those numbers.
+File edited(const File& file, const std::string& encoding, std::vector<int64_t> skip_lines);
 
 constexpr size_t kChunkBytes = size_t{2} << 20;
 

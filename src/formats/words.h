@@ -1,10 +1,10 @@
 #pragma once
 
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 #include <vector>
 
 namespace perceptron::formats {
@@ -33,11 +33,14 @@ class Vocabulary {
   /// Adds all of `other`, and returns the code here of each of its codes.
   std::vector<int32_t> merge(const Vocabulary& other);
 
+  /// By code, as they were added.
+  const std::vector<std::string_view>& texts() const { return texts_; }
+
   /// By code, unescaped.
   std::vector<Word> words() const;
 
  private:
-  std::unordered_map<std::string_view, int32_t> codes_;
+  boost::unordered_flat_map<std::string_view, int32_t> codes_;
   std::vector<std::string_view> texts_;
   std::vector<int64_t> counts_;
 };

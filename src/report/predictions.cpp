@@ -28,8 +28,16 @@ std::string csv_cell(const std::string& name) {
 }  // namespace
 }  // namespace report
 
+std::string prediction_header(const std::vector<IdColumn>& ids, const std::vector<std::string>& number_names) {
+  std::string line;
+  for (const IdColumn& id : ids) line += report::csv_cell(id.name) + ",";
+  line += "prediction";
+  for (const std::string& name : number_names) line += "," + report::csv_cell(name);
+  return line + '\n';
+}
+
 std::string prediction_lines(const at::Tensor& predicted, const std::vector<std::string>& classes,
-                             const at::Tensor& numbers, bool csv) {
+                             const at::Tensor& numbers, bool csv, const std::vector<IdColumn>& ids) {
   std::vector<std::string> names = classes;
   for (std::string& name : names) {
     std::ranges::replace(name, '\n', ' ');  // one line for each row
@@ -49,6 +57,7 @@ std::string prediction_lines(const at::Tensor& predicted, const std::vector<std:
   parallel_for(std::ssize(parts), [&](int64_t part) {
     std::string text;
     for (int64_t i = part * kRowsAPart; i < std::min(rows, (part + 1) * kRowsAPart); ++i) {
+      for (const IdColumn& id : ids) text.append(report::csv_cell(id.cells.at(i))).append(",");
       text += names.at(index[i]);
       for (int64_t k = 0; k < width; ++k) {
         const double number = value[i * width + k];

@@ -14,6 +14,8 @@ namespace {
 
 using Type = OptionType;
 
+constexpr bool kFixed = true;
+
 /// Defaults are read from the modules' own options, so that each stands once.
 template <class T>
 std::string text_of(const T& value) {
@@ -31,7 +33,7 @@ ModelSpec perceptron_spec(ModelSpec spec, Variant variant) {
                    "A row is a mistake while y * score is at most this"},
                   {"bias_share", Type::positive_number(), text_of(usual.bias_share()),
                    "Multiplies the bias's steps"},
-                  {"init", Type::one_of<Init>(), text_of(usual.init()), "The starting weights"}};
+                  {"init", Type::one_of<Init>(), text_of(usual.init()), "The starting weights", kFixed}};
   spec.make = [variant](const Blueprint& plan) {
     return Perceptron(PerceptronOptions(plan.features, plan.outputs)
                           .variant(variant)
@@ -89,13 +91,13 @@ ModelSpec kernel_spec() {
                                             .block_size(plan.settings.get<int64_t>("block_size")))
                     .ptr();
               },
-          .options = {{"kernel", Type::one_of<Kernel>(), text_of(usual.kernel()), "The kernel"},
+          .options = {{"kernel", Type::one_of<Kernel>(), text_of(usual.kernel()), "The kernel", kFixed},
                       {"gamma", Type::positive_number(), "",
-                       "The kernel's scale; by default from the data"},
+                       "The kernel's scale; by default from the data", kFixed},
                       {"degree", Type::whole_number(1, 20), text_of(usual.degree()),
-                       "The polynomial's degree"},
+                       "The polynomial's degree", kFixed},
                       {"averaged", Type::boolean(), text_of(usual.averaged()),
-                       "Average the kernel perceptron's weights"},
+                       "Average the kernel perceptron's weights", kFixed},
                       {"block_size", Type::whole_number(1, 8192), text_of(usual.block_size()),
                        "The rows in one kernel product; it changes only the speed"}},
           .effort = 100,

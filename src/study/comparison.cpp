@@ -7,6 +7,7 @@
 #include <mutex>
 
 #include "core/modes.h"
+#include "data/documents.h"
 #include "perceptron/error.h"
 #include "perceptron/split.h"
 #include "study/replay.h"
@@ -73,8 +74,12 @@ Models compared_models(const CompareOptions& options, const Schema& schema) {
 int64_t default_repeats(const Dataset& train, const Models& models) {
   const auto rows = static_cast<double>(train.size());
   const bool dense = train.x.layout() == at::kStrided;
-  const double row_length =
-      dense ? static_cast<double>(train.x.size(1)) : 4 * static_cast<double>(train.x._nnz()) / rows;
+  double words = 0;  // Each is a sparse entry, and so are some of the pairs.
+  for (const auto& [input, documents] : train.documents) {
+    words += static_cast<double>(documents->tokens.size()) / static_cast<double>(documents->offsets.size());
+  }
+  const double row_length = 8 * words +
+      (dense ? static_cast<double>(train.x.size(1)) : 4 * static_cast<double>(train.x._nnz()) / rows);
   // The wider the rows, the more often an exact solver goes through them.
   const double solving = std::max(static_cast<double>(FitOptions().epoch_limit(train.size())),
                                   std::min(100.0, static_cast<double>(train.x.size(1)) / 8));

@@ -7,6 +7,7 @@
 #include "formats/safetensors.h"
 #include "formats/text.h"
 #include "perceptron/pipeline.h"
+#include "study/encoder_file.h"
 #include "study/tensor_file.h"
 #include "study/training.h"
 
@@ -19,67 +20,10 @@ constexpr int kFormatVersion = 3;
 
 detail::State tensors_of(const Pipeline& pipeline) {
   detail::State tensors = detail::state_of(detail::module_of(*pipeline.model));
-  for (const char* name : {"encoder.mean", "encoder.scale", "encoder.fill"}) {
-    TORCH_CHECK_VALUE(!tensors.contains(name), "A model file needs the name '", name,
-                      "' for itself. Rename the model's tensor.");
+  for (const auto& [name, tensor] : study::encoder_tensors(pipeline.encoder)) {
+    TORCH_CHECK_VALUE(tensors.emplace(name, tensor).second, "A model file needs the name '", name, "' for itself. Rename the model's tensor.");
   }
-  tensors["encoder.mean"] = pipeline.encoder.mean;
-  tensors["encoder.scale"] = pipeline.encoder.scale;
-  if (pipeline.encoder.fill.defined()) tensors["encoder.fill"] = pipeline.encoder.fill;
   return tensors;
-}
-
-template <class T>
-json or_null(const std::optional<T>& value) {
-  return value ? json(*value) : json();
-}
-
-template <class T>
-void read_optional(const json& value, std::optional<T>& to) {
-  if (!value.is_null()) to = value.get<T>();
-}
-
-json column_json(const Column& column) {
-  return {{"name", column.name},
-          {"position", column.position},
-          {"categories", or_null(column.categories)}};
-}
-
-Column column_from(const json& entry) {
-  Column column{.name = entry.at("name"), .position = entry.at("position")};
-  read_optional(entry.at("categories"), column.categories);
-  return column;
-}
-
-json encoding_json(const Encoder& encoder) {
-  const Schema& schema = encoder.schema;
-  json columns = json::array();
-  for (const Column& column : schema.columns) columns.push_back(column_json(column));
-  return {{"format", name_of(schema.format)},
-          {"inputs", schema.inputs},
-          {"columns", std::move(columns)},
-          {"label", column_json(schema.label)},
-          {"width", schema.width},
-          {"first_index", schema.first_index},
-          {"against_rest", schema.against_rest},
-          {"scaling", name_of(encoder.scaling)},
-          {"float", encoder.dtype == at::kFloat}};
-}
-
-Encoder encoder_from(const json& entry, const json& classes) {
-  Encoder encoder{
-      .schema = {.format = from_name<Format>(entry.at("format").get<std::string>()).value(),
-                 .inputs = entry.at("inputs"),
-                 .classes = classes,
-                 .against_rest = entry.at("against_rest"),
-                 .label = column_from(entry.at("label")),
-                 .width = entry.at("width"),
-                 .first_index = entry.at("first_index")},
-      .scaling = from_name<Scaling>(entry.at("scaling").get<std::string>()).value()};
-  if (entry.value("float", false)) encoder.dtype = at::kFloat;
-  for (const json& column : entry.at("columns"))
-    encoder.schema.columns.push_back(column_from(column));
-  return encoder;
 }
 
 /// Numbers and bools as such, and null for a value that the model chooses itself.
@@ -108,15 +52,6 @@ void choose_options(const json& options, ModelSpec& spec) {
   }
 }
 
-/// Whether the schema is one that the readers can follow, and fits the file's tensors.
-bool holds_together(const Schema& schema, const formats::RawTensor& mean) {
-  const auto inside = [&](const Column& c) { return c.position >= 0 && c.position < schema.width; };
-  const bool table = schema.format == Format::kTable;
-  return mean.shape == std::vector{schema.inputs} && schema.classes.size() >= 2 &&
-         std::ssize(schema.columns) == (table ? schema.inputs : 0) &&
-         std::ranges::all_of(schema.columns, inside) && (!table || inside(schema.label)) &&
-         (schema.first_index == 0 || schema.first_index == 1);
-}
 
 }  // namespace
 
@@ -125,7 +60,7 @@ void save_pipeline(const Pipeline& pipeline, const std::filesystem::path& path) 
                        {{"format_version", std::to_string(kFormatVersion)},
                         {"model", pipeline.spec.family()},
                         {"classes", json(pipeline.classes()).dump()},
-                        {"encoding", encoding_json(pipeline.encoder).dump()},
+                        {"encoding", study::plan_json(pipeline.encoder).dump()},
                         {"options", options_json(pipeline).dump()}},
                        path);
 }
@@ -144,12 +79,13 @@ Pipeline load_pipeline(const std::filesystem::path& path, const std::vector<Mode
         "it has format version {}, and this program reads up to version {}. Upgrade it.",
         formats::quoted(metadata["format_version"]), kFormatVersion));
   }
+  if (!metadata.contains("checksum")) file.fail(kAltered);
+  const detail::State tensors = study::read_tensors(contents);
   Pipeline pipeline;
   try {
     json options = json::parse(metadata["options"]);
     if (version < 3) migrate_options(options, metadata["model"]);
-    pipeline = {.encoder = encoder_from(json::parse(metadata["encoding"]),
-                                        json::parse(metadata["classes"])),
+    pipeline = {.encoder = study::encoder_from(json::parse(metadata["encoding"]), json::parse(metadata["classes"]), tensors, version),
                 .spec = find_model(metadata["model"], own),
                 .seed = options.at("seed")};
     choose_options(options, pipeline.spec);
@@ -160,18 +96,10 @@ Pipeline load_pipeline(const std::filesystem::path& path, const std::vector<Mode
   } catch (const std::exception&) {
     file.fail(kAltered);
   }
-  Encoder& encoder = pipeline.encoder;
-  const formats::RawTensor& mean = contents.tensors["encoder.mean"];
-  if (!metadata.contains("checksum") || !holds_together(encoder.schema, mean)) file.fail(kAltered);
-
-  const at::ScalarType dtype = study::dtypes().at(mean.dtype);
-  if (version < 3) encoder.dtype = dtype;
-  encoder.mean = at::empty(mean.shape, dtype);
-  encoder.scale = at::empty(mean.shape, dtype);
-  if (encoder.schema.format == Format::kTable) encoder.fill = at::empty(mean.shape, dtype);
+  const Encoder& encoder = pipeline.encoder;
   pipeline.model = study::make_model(pipeline.spec, encoder.features(), encoder.schema.outputs(),
                                      encoder.dtype, pipeline.seed);
-  study::read_tensors_into(tensors_of(pipeline), contents, file);
+  study::load_into(detail::module_of(*pipeline.model), tensors, file);
   return pipeline;
 }
 

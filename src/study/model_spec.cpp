@@ -45,7 +45,7 @@ std::vector<Option> ModelSpec::table() const {
   }
   if (std::ranges::count(options, "C", &Option::name) > 0) {
     all.push_back({"tune", OptionType::boolean(), "false",
-                   "Choose C by cross-validation inside the training rows"});
+                   "Choose C by cross-validation inside the training rows", /*fixed=*/true});
   }
   all.push_back(
       {"balanced", OptionType::boolean(), "false", "Weigh each class inversely to its size"});

@@ -9,6 +9,9 @@
 namespace perceptron {
 namespace study {
 
+namespace {
+
+/// By their names in the format.
 const std::map<std::string, at::ScalarType>& dtypes() {
   static const std::map<std::string, at::ScalarType> kByName{
       {"F32", at::kFloat}, {"F64", at::kDouble}, {"F16", at::kHalf},  {"BF16", at::kBFloat16},
@@ -16,6 +19,8 @@ const std::map<std::string, at::ScalarType>& dtypes() {
       {"U8", at::kByte},   {"BOOL", at::kBool}};
   return kByName;
 }
+
+}  // namespace
 
 void write_tensors(detail::State tensors, std::map<std::string, std::string> metadata,
                    const std::filesystem::path& path) {
@@ -33,15 +38,18 @@ void write_tensors(detail::State tensors, std::map<std::string, std::string> met
   write_file(path, formats::encode_safetensors(std::move(contents)));
 }
 
-void read_tensors_into(const detail::State& tensors, const formats::Safetensors& contents,
-                       const formats::File& file) {
+detail::State read_tensors(const formats::Safetensors& contents) {
   detail::State saved;
   for (const auto& [name, raw] : contents.tensors) {
     const at::Tensor& values = saved[name] = at::empty(raw.shape, dtypes().at(raw.dtype));
     if (!raw.bytes.empty()) std::memcpy(values.data_ptr(), raw.bytes.data(), raw.bytes.size());
   }
+  return saved;
+}
+
+void load_into(torch::nn::Module& module, const detail::State& saved, const formats::File& file) {
   try {
-    detail::load_state(tensors, std::move(saved));
+    detail::load_state(detail::state_of(module), saved);
   } catch (const c10::ValueError& error) {
     file.fail(error.msg());
   }
@@ -55,7 +63,7 @@ void save_weights(const torch::nn::Module& module, const std::filesystem::path& 
 
 void load_weights(torch::nn::Module& module, const std::filesystem::path& path) {
   const formats::File file(path);
-  study::read_tensors_into(detail::state_of(module), formats::decode_safetensors(file), file);
+  study::load_into(module, study::read_tensors(formats::decode_safetensors(file)), file);
 }
 
 }  // namespace perceptron

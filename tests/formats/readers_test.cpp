@@ -2,13 +2,17 @@
 
 #include <fmt/format.h>
 
+#include <zlib.h>
+
 #include <cmath>
 
+#include "formats/amount.h"
 #include "formats/idx.h"
 #include "formats/libsvm.h"
 #include "formats/plain_number.h"
 #include "formats/safetensors.h"
 #include "formats/table.h"
+#include "formats/unicode.h"
 #include "perceptron/error.h"
 #include "perceptron/write_file.h"
 #include "testing.h"
@@ -61,13 +65,13 @@ SavedTable any_table() {
   return table;
 }
 
-Table read_any_table(const File& file, Role role) {
+Table read_any_table(const File& file, Role role, bool every_row = false) {
   const Text text(file);
   const TableLayout layout = inspect_table(text);
   std::vector<ColumnPlan> plan(layout.width);
   for (int64_t j = 0; j < layout.width; ++j)
-    plan[j] = {j + 1 < layout.width ? role : Role::kLabel, j};
-  return read_table(text, layout, plan, any_chunk_size());
+    plan[j] = {j + 1 < layout.width ? role : Role::kLabel, j, layout.dialect.separator == ';' ? ',' : '.'};
+  return read_table(text, layout, {plan, every_row, any_chunk_size()});
 }
 
 struct SavedSparse {
@@ -142,15 +146,63 @@ TEST(PlainNumber, TakesOneMinusSignAndOnlyFiniteValues) {
 
 RC_GTEST_PROP(Table, SurvivesMutation, ()) {
   expect_no_crash(any_table().text, [](const File& file) {
-    const Table table = read_any_table(file, *element(Role::kNumber, Role::kWords));
+    const Table table = read_any_table(file, *element(Role::kNumber, Role::kWords), *element(false, true));
     RC_ASSERT(std::ssize(table.labels.codes) == table.rows);
   });
+}
+
+RC_GTEST_PROP(Arff, SurvivesMutation, ()) {
+  const std::string arff = "% c\n@relation r\n@attribute 'a b' real\n@attribute c {'x,y',z}\n@data\n1,'x,y'\n% c\n?,'it\\'s'\n";
+  const Table table = read_any_table(File("arff", arff), Role::kNumber);
+  RC_ASSERT(table.rows == 2 && table.labels.words[0].text == "x,y");
+  expect_no_crash(arff, [](const File& file) { read_any_table(file, Role::kWords); });
+}
+
+TEST(Amount, TakesOnlyTrueGroupsAndOneUnit) {
+  const auto value = [](std::string_view cell, char mark) { return read_amount(cell, mark).value_or(Amount{-7}).value; };
+  EXPECT_EQ(value("-$1,234,567.5", '.'), -1234567.5);
+  EXPECT_EQ(value("(1.234,5 €)", ','), -1234.5);
+  EXPECT_EQ(value("12,34,567", '.'), 1234567);
+  EXPECT_EQ(value("2.5e3 m/s", '.'), 2500);
+  for (const char* cell : {"1,23", "0,123", "1234,567", "1.2.3", "3+", "$5 kg", "5-6", "A4", "$", "10:30"}) EXPECT_EQ(value(cell, '.'), -7) << cell;
+}
+
+RC_GTEST_PROP(Text, ItsCellsEncodingsAndSkippedLinesSurviveMutation, ()) {
+  WordBreaker breaker;
+  expect_no_crash("(-$1,234.5e3 km/h)\n我喜欢 Straße\nthird", [&](const File& file) {
+    const std::string_view cell = file.bytes().substr(0, pick(0, 20));
+    proven_mark(cell);
+    RC_ASSERT(fold_case(fold_case(file.bytes())) == fold_case(file.bytes()));
+    breaker.words(file.bytes());
+    const File changed = edited(file, *element<std::string>("", "latin1", "utf-16", "gbk"), {pick(0, 4)});
+    const Text text(changed);
+  });
+}
+
+RC_GTEST_PROP(Gzip, GivesEveryMemberOrAnError, ()) {
+  const ScratchFile packed;
+  for (const char* member : {"one\n", "two\n"}) {
+    gzFile stream = gzopen(packed.path().c_str(), "ab");
+    gzputs(stream, member);
+    gzclose(stream);
+  }
+  RC_ASSERT(std::string(File(packed.path()).bytes()) == "one\ntwo\n");
+  std::ifstream stream(packed.path(), std::ios::binary);
+  const std::string bytes(std::istreambuf_iterator<char>(stream), {});
+  RC_ASSERT(error_of([&] { File(ScratchFile(bytes + "three\n").path()); }).find("6 bytes that are not gzip") != std::string::npos);
+  const std::string mutant = mutated(bytes);
+  try {
+    const File file(ScratchFile(mutant).path());
+    RC_ASSERT(file.bytes() == mutant || std::string_view("one\ntwo\n").starts_with(file.bytes()));
+  } catch (const Error& error) {
+    RC_ASSERT(std::string_view(error.what()).find("gzip") != std::string_view::npos);
+  }
 }
 
 RC_GTEST_PROP(Libsvm, RoundTripsInChunksOfAnySize, ()) {
   const SavedSparse saved = any_sparse();
   const File file("sparse", saved.text);
-  const SparseTable table = read_libsvm(Text(file), {}, any_chunk_size());
+  const SparseTable table = read_libsvm(Text(file), {}, true, any_chunk_size());
   RC_ASSERT(table.rows == std::ssize(saved.rows));
   for (int64_t i = 0; i < table.rows; ++i) {
     int32_t e = table.offsets[i];
@@ -166,7 +218,7 @@ RC_GTEST_PROP(Libsvm, SurvivesMutation, ()) {
   expect_no_crash(any_sparse().text, [](const File& file) {
     const Text text(file);
     is_libsvm(text);
-    const SparseTable table = read_libsvm(text, {}, any_chunk_size());
+    const SparseTable table = read_libsvm(text, {}, true, any_chunk_size());
     for (int32_t e = 0; e < table.offsets[table.rows]; ++e) {
       RC_ASSERT(table.columns[e] >= 0 && table.columns[e] < table.space.features);
     }

@@ -85,7 +85,7 @@ TEST(Network, TheBackwardRuleIsAutogradsStraightThroughGradient) {
       EXPECT_THAT(values(taken / taken.norm()), are(values(expected[l] / expected[l].norm()), 1e-4))
           << l;
       if (l < seen.size()) {
-        EXPECT_NEAR(taken.square().mean().sqrt().item<double>(), options.lr(), 1e-9);
+        EXPECT_NEAR(taken.square().mean().sqrt().item<double>(), options.lr() * (1 + static_cast<double>(taken.size(0)) / 128), 1e-9);
       }
     }
   }

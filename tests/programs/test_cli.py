@@ -36,7 +36,7 @@ def test_compare_prints_one_json_object_with_the_promised_fields():
 def test_a_model_goes_from_train_through_predict_to_evaluate():
     trained = perceptron("train", FRUIT, "--model", "logistic", "-C", "100", "-o", "model")
     assert "melon: grams" in trained.stdout
-    assert "One-hot encoded: color (3)" in trained.stderr
+    assert "One-hot encoded: color (4)" in trained.stderr
     assert perceptron("predict", "model", FRUIT).stdout == LABELS
     assert as_json("evaluate", "model", FRUIT)["confusion"] == (4 * np.eye(3)).tolist()
     perceptron("predict", "model", FRUIT, "--probabilities", "-o", "out.csv")
@@ -152,6 +152,36 @@ def test_no_binary_looks_for_libraries_in_the_working_directory():
             assert all(entry.startswith(("/", "$ORIGIN")) for entry in path.split(":")), file
 
 
+def test_ids_come_in_front_of_each_prediction_as_text():
+    perceptron("train", FRUIT, "--model", "svm", "-o", "model")
+    Path("new").write_text('key,grams,color,sugar\n=1+1,150,red,11\n"a,b",1500,green,8\n')
+    printed = perceptron("predict", "model", "new", "--id", "key,grams").stdout
+    assert printed == "key,grams,prediction\n'=1+1,150,apple\n\"a,b\",1500,melon\n"
+    header = perceptron("predict", "model", "new", "--id", 1, "--scores").stdout.splitlines()[0]
+    assert header == "key,prediction,score_apple,score_lemon,score_melon"
+
+
+def test_training_goes_on_from_a_saved_model_in_place():
+    perceptron("train", FRUIT, "--model", "logistic-sgd", "--epochs", 2, "-o", "model")
+    again = as_json("train", FRUIT, "--from", "model", "--epochs", 5, "-o", "model")["model"]
+    assert (again["name"], again["epochs"]) == ("logistic-sgd", 5)
+    with safe_open("model", "numpy") as file:
+        assert file.get_tensor("counters").tolist() == [12 * 7, 7]
+    perceptron("train", FRUIT, "--from", "model", "--label", 1, "-o", "model", status=2)
+
+
+def test_a_file_that_is_cut_while_it_is_read_gets_a_message():
+    perceptron("train", FRUIT, "-o", "model")
+    Path("rows").write_text("150,red,10.5\n" * 3_000_000)
+    command = [BIN / "perceptron", "predict", "model", "rows", "--threads", "1"]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
+        while "/rows" not in Path(f"/proc/{process.pid}/maps").read_text():
+            assert process.poll() is None
+        os.truncate("rows", 0)
+        assert b"cut short while it was being read" in process.stderr.read()
+    assert process.returncode == 1
+
+
 def test_gzip_and_standard_input_give_the_same_model():
     Path("fruit.csv.gz").write_bytes(gzip.compress(FRUIT.read_bytes()))
     perceptron("train", FRUIT, "-o", "plain")
@@ -166,7 +196,7 @@ def test_safetensors_opens_a_model_and_its_tensors_reproduce_the_scores():
         tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
         colors = json.loads(file.metadata()["encoding"])["columns"][1]["categories"]
     grams, _, sugar = ([150, 0, 10.5] - tensors["encoder.mean"]) / tensors["encoder.scale"]
-    features = [grams, *(color == "red" for color in colors), sugar]
+    features = [grams, *(color == "red" for color in colors), sugar, 0]  # Its sugar is not missing.
     first_line = perceptron("predict", "model", FRUIT, "--scores").stdout.splitlines()[0]
     ours = [float(score) for score in first_line.split(",")[1:]]
     assert ours == pytest.approx(tensors["weight"] @ features + tensors["bias"], abs=1e-12)
@@ -247,6 +277,7 @@ def test_every_public_file_trains_or_says_why_not(public):
         "svmlight_invalid_order.txt": "one class",
     }
     files = [*public.glob("tables/*"), *public.glob("libsvm/*"), *public.glob("mnist/*images*")]
+    files += [*public.glob("arff/*"), *public.glob("text/*")]
     for file in [*files, public / "blog/perceptron_toydata.txt"]:
         label = ["--label", "species"] if file.name == "penguins.csv" else []
         result = perceptron("train", file, *label, "-o", "m", status=int(file.name in refused))

@@ -46,7 +46,8 @@ TEST(ModelFile, OfVersionTwoStillOpens) {
       0.001);
 }
 
-// The program that saved each file wrote the scores beside it, by `predict --scores`.
+// The program that saved each file wrote the scores beside it, by `predict --scores`, for the rows
+// beside it or else for fruit.csv.
 TEST(ModelFile, OfEachVersionGivesTheScoresThatItsOwnProgramGave) {
   int files = 0;
   for (const auto& entry : std::filesystem::recursive_directory_iterator(fixtures())) {
@@ -54,7 +55,8 @@ TEST(ModelFile, OfEachVersionGivesTheScoresThatItsOwnProgramGave) {
     if (path.extension() != ".scores") continue;
     const at::Tensor expected = read_dataset(path, {.label = "1", .header = false}).x;
     const Pipeline pipeline = load_pipeline(path.replace_extension(".safetensors"));
-    EXPECT_THAT(values(pipeline.scores(pipeline.read(fixtures() / "fruit.csv"))),
+    if (!std::filesystem::exists(path.replace_extension(".csv"))) path = fixtures() / "fruit.csv";
+    EXPECT_THAT(values(pipeline.scores(pipeline.read(path))),
                 are(values(expected), 1e-5))
         << path;
     ++files;

@@ -134,6 +134,9 @@ TEST(Svm, IsWithinAPointOfScikitLearnsPipeline) {
   EXPECT_GE(on_splits("tables/penguins.csv", "species"), 0.976);
   EXPECT_GE(on_splits("tables/breast-cancer-wisconsin.csv", ""), 0.959);
   EXPECT_GE(on_splits("tables/bank.csv", ""), 0.882);
+  EXPECT_GE(on_splits("text/yelp_labelled.txt", ""), 0.802);
+  EXPECT_GE(on_splits("arff/diabetes.arff", ""), 0.766);
+  EXPECT_GE(on_splits("arff/vote.arff", ""), 0.948);
 }
 
 TEST(OwnTestFiles, AreClassifiedAsWellAsByScikitLearn) {

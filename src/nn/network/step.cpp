@@ -22,8 +22,9 @@ constexpr double kAveragedRows = 1000;
 /// In deviations: several times the noise of a mean over a thousand rows.
 constexpr double kClearlyOff = 0.15;
 
-/// A layer this wide has units to spare, and its shifts start anywhere within a deviation of the mean.
-/// A narrower one's start nearer to it, since a unit that drifts off the data is lost.
+/// A layer this wide has units to spare. Its steps are twice the rate, which keeps it from memorizing
+/// noise, and its shifts start anywhere within a deviation of the mean. A narrower one's steps are
+/// nearer to the rate and its shifts to the mean, since a unit that drifts off the data is lost.
 constexpr double kWideLayer = 128;
 /// For the same reason, the shifts of a layer narrower than this take shorter steps.
 constexpr double kSlowShiftLayer = 16;
@@ -190,7 +191,6 @@ void Step::move_layers() const {
   top.bias.add_(by_unit(trace.scores - top.trace(trace.input).scores).mean(0));
   add_normalized(top.bias, mean_error, rate);
 
-  const double size = rate * network_.options.hidden_gain();
   const double newest =
       std::min(1.0, static_cast<double>(batch_.rows.size(0)) /
                         std::min(static_cast<double>(batch_.total_rows), kAveragedRows / std::max(batch_.schedule, 0.1)));
@@ -201,6 +201,7 @@ void Step::move_layers() const {
     kept.mean.lerp_(state.standard.mean - layer.bias, newest);
     kept.deviation.lerp_(state.standard.inverse_deviation.reciprocal(), newest);
     if (!state.error.defined()) continue;
+    const double size = rate * network_.options.hidden_gain() * (1 + width_fraction(layer, kWideLayer));
     layer.move_weight(state.trace, state.error, size);
     add_normalized(state.shift, state.shift_error, size * std::sqrt(width_fraction(layer, kSlowShiftLayer)));
     layer.bias.copy_(state.shift).mul_(kept.deviation).sub_(kept.mean);
