@@ -21,8 +21,12 @@ def reviews(rows: int, seed: int) -> list[tuple[str, int]]:
     random = np.random.default_rng(seed)
     chances = 1 / np.arange(3, WORDS + 3)
     drawn = random.choice(WORDS, (rows, 32), p=chances / chances.sum())
-    sentences = [row[:length] for row, length in zip(drawn, random.integers(8, 33, rows), strict=True)]
-    return [(" ".join(words[row]), int(weights[row].sum() + random.normal() > 0)) for row in sentences]
+    sentences = [
+        row[:length] for row, length in zip(drawn, random.integers(8, 33, rows), strict=True)
+    ]
+    return [
+        (" ".join(words[row]), int(weights[row].sum() + random.normal() > 0)) for row in sentences
+    ]
 
 
 def text(shrink: int) -> None:
@@ -32,16 +36,24 @@ def text(shrink: int) -> None:
         Path(f"{name}.csv").write_text("text,label\n" + "".join(f"{t},{y}\n" for t, y in data))
         Path(f"{name}.txt").write_text("".join(f"__label__{y} {t}\n" for t, y in data))
 
-    fasttext = "fasttext supervised -input train.txt -output peer -wordNgrams 2 -thread 2 -verbose 0"
+    fasttext = (
+        "fasttext supervised -input train.txt -output peer -wordNgrams 2 -thread 2 -verbose 0"
+    )
     fast = process(*fasttext.split(), once=True)
     tested = subprocess.check_output(["fasttext", "test", "peer.bin", "test.txt"], text=True)
     fast.quality = float(tested.split()[3])
     scikit = process(sys.executable, HERE / "peer.py", "train_text", "train.csv", once=True)
-    scikit.quality = float(process(sys.executable, HERE / "peer.py", "evaluate", "test.csv", once=True).result)
+    scikit.quality = float(
+        process(sys.executable, HERE / "peer.py", "evaluate", "test.csv", once=True).result
+    )
 
-    table = Table(f"A {size(Path('train.csv'))} CSV of text to a saved model; quality on fresh rows")
+    table = Table(
+        f"A {size(Path('train.csv'))} CSV of text to a saved model; quality on fresh rows"
+    )
     for model in ("svm", "logistic"):
         mine = ours("train", "train.csv", "--model", model, "-o", "model", once=True)
         mine.quality = evaluate(Path("test.csv")).quality
         table.add(f"train {model}, against fastText", mine, fast, slack=0.002)
-        table.add(f"train {model}, against TfidfVectorizer and LinearSVC", mine, scikit, slack=0.002)
+        table.add(
+            f"train {model}, against TfidfVectorizer and LinearSVC", mine, scikit, slack=0.002
+        )

@@ -28,7 +28,7 @@ constexpr auto names_of(Kind /*tag*/) {
 
 /// When two cells are one category.
 enum class Matching : uint8_t {
-  kFolded,   // under NFKC case folding, and with 1, +1 and 1.0 alike
+  kFolded,   // under NFKC case folding, less a final point, and with 1, +1 and 1.0 alike
   kExact,    // as written
   kByValue,  // in files of versions 1 and 2: equal numbers are alike, and a missing cell is filled
 };
@@ -113,20 +113,21 @@ struct Dataset {
 struct ReadOptions {
   std::string label;  // by default the last column
   std::vector<std::string> ignore;
-  std::vector<std::string> keep;         // although they seem to be ids or dates, or have an outlier
+  std::vector<std::string> keep;  // although they seem to be ids or dates, or have an outlier
   std::vector<std::string> categorical;  // categories exactly as written, whatever they hold
   std::optional<std::string> positive;   // this class against the rest
   std::optional<bool> header;            // by default the first rows tell
-  std::filesystem::path labels_file;     // one label for each row; for IDX, by default its usual name
-  std::vector<std::string> text;         // free text, however short
-  std::string encoding;                  // by default UTF-8
-  std::vector<int64_t> skip_lines;       // by number from 1
-  char decimal = 0;                      // '.' or ','; by default the cells tell
-  std::vector<std::string> id;           // copied to Dataset::ids
+  std::filesystem::path labels_file;  // one label for each row; for IDX, by default its usual name
+  std::vector<std::string> text;      // free text, however short
+  std::string encoding;               // by default UTF-8
+  std::vector<int64_t> skip_lines;    // by number from 1
+  char decimal = 0;                   // '.' or ','; by default the cells tell
+  std::vector<std::string> id;        // copied to Dataset::ids
 };
 
-/// Reads a table, an ARFF or LIBSVM file or IDX images, plain or gzipped; "-" is standard input. Rows
-/// without a label are left out. Throws Error, also for an option that does not apply to the file.
+/// Reads a table, an ARFF or LIBSVM file or IDX images, plain or gzipped; "-" is standard input.
+/// Rows without a label are left out. Throws Error, also for an option that does not apply to the
+/// file.
 Dataset read_dataset(const std::filesystem::path& path, const ReadOptions& options = {});
 
 enum class Labelled : uint8_t { kYes, kNo };

@@ -8,15 +8,15 @@ namespace perceptron {
 struct Vocabulary;
 
 /// Turns a Dataset's rows into a model's features. It fills and flags missing numbers, scales the
-/// numeric columns, gives each category a 0/1 feature, and weighs the words of a text column. All of
-/// that is fitted on the training rows alone.
+/// numeric columns, gives each category a 0/1 feature, and weighs the words of a text column. All
+/// of that is fitted on the training rows alone.
 struct Encoder {
   /// By default tables are standardized, and LIBSVM and IDX data divided by their largest values.
   static Encoder fit(const Dataset& train, std::optional<Scaling> scaling = {});
 
-  /// [rows, features()]; CSR for sparse data, for text, and where categories make most features zero. A
-  /// category that training never saw sets none of its column's features.
-  /// A dataset that is moved in lends its memory to the result.
+  /// [rows, features()]; CSR for sparse data, for text, and where categories make most features
+  /// zero. A category that training never saw sets none of its column's features. A dataset that is
+  /// moved in lends its memory to the result.
   at::Tensor transform(Dataset data) const;
 
   int64_t features() const;
@@ -24,9 +24,9 @@ struct Encoder {
 
   Schema schema;  // with the categories that the training rows have
   Scaling scaling = Scaling::kNone;
-  at::Tensor fill;   // [inputs], for tables: a missing cell's value
-  at::Tensor mean;   // [inputs]; 0 for categories and text
-  at::Tensor scale;  // [inputs]; 1 for categories and text
+  at::Tensor fill;                     // [inputs], for tables: a missing cell's value
+  at::Tensor mean;                     // [inputs]; 0 for categories and text
+  at::Tensor scale;                    // [inputs]; 1 for categories and text
   at::ScalarType dtype = at::kDouble;  // of the features; `fit` takes the rows' own
   std::map<int64_t, std::shared_ptr<const Vocabulary>> vocabularies;  // by input
 };

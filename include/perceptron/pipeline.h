@@ -59,8 +59,9 @@ struct Trained {
 /// moving a dataset in saves a copy of it.
 Trained train(Dataset data, const ModelChoice& model, const TrainOptions& options = {});
 
-/// Trains a copy of a pipeline's model further, on rows that `Pipeline::read` gave, with its encoder as
-/// it is. `options` come before the saved settings. Throws Error for a model that is solved exactly.
+/// Trains a copy of a pipeline's model further, on rows that `Pipeline::read` gave, with its
+/// encoder as it is. `options` come before the saved settings. Throws Error for a model that is
+/// solved exactly.
 Trained train_further(const Pipeline& pipeline, Dataset data, const TrainOptions& options = {});
 
 /// One safetensors file, written in one step; docs/formats.md describes it.

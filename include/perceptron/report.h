@@ -26,12 +26,16 @@ std::string to_json(const Evaluation& evaluation);
 /// One page that needs no other file and no network.
 std::string to_html(const Comparison& comparison, std::string_view title);
 
-/// One line for each of the class indices: any `ids`, the class's name, then that row of `numbers` if there
-/// are any. As `csv`, a name is quoted where it must be, and kept from being read as a formula.
+/// One line for each of the class indices: any `ids`, the class's name, then that row of `numbers`
+/// if there are any. As `csv`, a name is quoted where it must be, and kept from being read as a
+/// formula.
 std::string prediction_lines(const at::Tensor& predicted, const std::vector<std::string>& classes,
-                             const at::Tensor& numbers, bool csv, const std::vector<IdColumn>& ids = {});
+                             const at::Tensor& numbers, bool csv,
+                             const std::vector<IdColumn>& ids = {});
 
-/// A line of CSV that names the columns of such lines: the ids, "prediction", and then `number_names`.
-std::string prediction_header(const std::vector<IdColumn>& ids, const std::vector<std::string>& number_names);
+/// A line of CSV that names the columns of such lines: the ids, "prediction", and then
+/// `number_names`.
+std::string prediction_header(const std::vector<IdColumn>& ids,
+                              const std::vector<std::string>& number_names);
 
 }  // namespace perceptron

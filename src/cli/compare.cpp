@@ -20,8 +20,9 @@ struct CompareCommand {
     std::optional<Dataset> test_rows;
     if (!data.empty()) rows = announced(read_dataset(data, read));
     if (rows && !test.empty()) {
-      test_rows =
-          announced(read_dataset(test, rows->schema, Labelled::kYes, {.header = read.header, .encoding = read.encoding, .decimal = read.decimal}));
+      test_rows = announced(read_dataset(
+          test, rows->schema, Labelled::kYes,
+          {.header = read.header, .encoding = read.encoding, .decimal = read.decimal}));
     }
     ProgressLine progress("Comparing");
     options.train.progress = progress.callback();

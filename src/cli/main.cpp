@@ -38,7 +38,9 @@ int run(int argc, char** argv) {
 
 /// An input is mapped into memory, so reading what was cut off it raises SIGBUS.
 void on_cut_input(int /*signal*/) {
-  constexpr std::string_view kMessage = "perceptron: an input file was cut short while it was being read. Run this again when it is complete.\n";
+  constexpr std::string_view kMessage =
+      "perceptron: an input file was cut short while it was being read. Run this again when it is "
+      "complete.\n";
   [[maybe_unused]] const ssize_t written = ::write(STDERR_FILENO, kMessage.data(), kMessage.size());
   std::_Exit(kFailed);
 }

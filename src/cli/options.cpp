@@ -78,13 +78,16 @@ void add_read_options(CLI::App& command, ReadOptions& options, bool training) {
                     "The label column, by name or number from 1 (default: the last)")
         ->option_text("COLUMN");
     as_list(command.add_option("--ignore", options.ignore, "Columns to leave out"), "A,B");
-    as_list(command.add_option("--keep", options.keep,
-                               "Columns to keep although they look like ids or dates, or have an outlier"),
+    as_list(command.add_option(
+                "--keep", options.keep,
+                "Columns to keep although they look like ids or dates, or have an outlier"),
             "A,B");
     as_list(command.add_option("--categorical", options.categorical,
                                "Columns to read as categories, exactly as written"),
             "A,B");
-    as_list(command.add_option("--text", options.text, "Columns of free text (default: those of sentences)"), "A,B");
+    as_list(command.add_option("--text", options.text,
+                               "Columns of free text (default: those of sentences)"),
+            "A,B");
     command.add_option("--positive", options.positive, "This class against the rest")
         ->option_text("CLASS");
   }
@@ -97,19 +100,26 @@ void add_read_options(CLI::App& command, ReadOptions& options, bool training) {
       .add_option("--labels-file", options.labels_file,
                   "One label for each row (default for IDX: by its usual name)")
       ->option_text("FILE");
-  command.add_option("--encoding", options.encoding, "Such as latin1, gbk or utf-16 (default: UTF-8)")->option_text("NAME");
-  add_typed(command, "--decimal", OptionType::one_of({"point", "comma"}),
-            [&options](const std::string& name) { options.decimal = name == "point" ? '.' : ','; },
-            "The decimal mark, point or comma (default: the cells tell)");
-  const OptionType lines{"line numbers such as 1,2", [](std::string_view text) {
-                           const auto is_line = [](const std::string& line) { return parse<int64_t>(line) > 0; };
-                           return std::ranges::all_of(split(text, ","), is_line) ? std::optional<std::string>(text) : std::nullopt;
-                         }};
-  add_typed(command, "--skip-lines", lines,
-            [&options](const std::string& text) {
-              for (const std::string& line : split(text, ",")) options.skip_lines.push_back(*parse<int64_t>(line));
-            },
-            "Lines to leave out, by number from 1, as in 1,2");
+  command
+      .add_option("--encoding", options.encoding, "Such as latin1, gbk or utf-16 (default: UTF-8)")
+      ->option_text("NAME");
+  add_typed(
+      command, "--decimal", OptionType::one_of({"point", "comma"}),
+      [&options](const std::string& name) { options.decimal = name == "point" ? '.' : ','; },
+      "The decimal mark, point or comma (default: the cells tell)");
+  const OptionType lines{
+      "line numbers such as 1,2", [](std::string_view text) {
+        const auto is_line = [](const std::string& line) { return parse<int64_t>(line) > 0; };
+        return std::ranges::all_of(split(text, ","), is_line) ? std::optional<std::string>(text)
+                                                              : std::nullopt;
+      }};
+  add_typed(
+      command, "--skip-lines", lines,
+      [&options](const std::string& text) {
+        for (const std::string& line : split(text, ","))
+          options.skip_lines.push_back(*parse<int64_t>(line));
+      },
+      "Lines to leave out, by number from 1, as in 1,2");
 }
 
 CLI::Option* add_typed(CLI::App& command, const std::string& flag, const OptionType& type,
@@ -176,7 +186,8 @@ std::string with_flags(std::string_view message) {
     add_predict(app);
     std::set<std::string> flags;
     for (const int i : {0, 1}) {
-      for (const CLI::Option* option : app.get_subcommand(i)->get_options()) flags.insert(option->get_name());
+      for (const CLI::Option* option : app.get_subcommand(i)->get_options())
+        flags.insert(option->get_name());
     }
     return flags;
   }();
@@ -186,7 +197,8 @@ std::string with_flags(std::string_view message) {
     const std::vector<std::string> sides = split(parts[i], "=");
     const std::string flag = flag_of(sides[0], sides.back() == "false");
     const std::string value = sides.size() == 2 && !parse<bool>(sides[1]) ? " " + sides[1] : "";
-    text += i + 1 < parts.size() && kFlags.contains(flag) ? flag + value + parts[++i] : "`" + parts[i];
+    text +=
+        i + 1 < parts.size() && kFlags.contains(flag) ? flag + value + parts[++i] : "`" + parts[i];
   }
   return text;
 }

@@ -24,19 +24,23 @@ struct PredictCommand {
       throw Error(fmt::format("{} gives no probabilities. Use --scores, or train a logistic model.",
                               pipeline.spec.name));
     }
-    if (!read.labels_file.empty()) print_notice("--labels-file does nothing here. It is for train, compare and evaluate.");
+    if (!read.labels_file.empty())
+      print_notice("--labels-file does nothing here. It is for train, compare and evaluate.");
     Dataset rows = announced(pipeline.read(data, Labelled::kNo, read));
     const std::vector<IdColumn> ids = std::move(rows.ids);
     const at::Tensor raw = pipeline.scores(std::move(rows));
     const at::Tensor numbers = probabilities ? probabilities_from_scores(raw)
                                : scores      ? raw
                                              : at::Tensor();
-    std::string lines = prediction_lines(classes_from_scores(raw), pipeline.classes(), numbers,
+    std::string lines =
+        prediction_lines(classes_from_scores(raw), pipeline.classes(), numbers,
                          numbers.defined() || !ids.empty() || output.extension() == ".csv", ids);
     if (!ids.empty()) {
       std::vector<std::string> names;
       for (int64_t k = 0; numbers.defined() && k < numbers.size(1); ++k) {
-        names.push_back(numbers.size(1) == 1 ? "score" : (scores ? "score_" : "probability_") + pipeline.classes()[k]);
+        names.push_back(numbers.size(1) == 1
+                            ? "score"
+                            : (scores ? "score_" : "probability_") + pipeline.classes()[k]);
       }
       lines.insert(0, prediction_header(ids, names));
     }
@@ -63,7 +67,9 @@ void add_predict(CLI::App& app) {
       .add_flag("--probabilities", job->probabilities,
                 "Append each class's probability (logistic models)")
       ->excludes(scores);
-  as_list(command.add_option("--id", job->read.id, "Copy these columns in front, as CSV with a header"), "A,B");
+  as_list(
+      command.add_option("--id", job->read.id, "Copy these columns in front, as CSV with a header"),
+      "A,B");
   add_threads_option(command);
   add_read_options(command, job->read, /*training=*/false);
   command.callback([job] { job->run(); });

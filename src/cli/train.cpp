@@ -15,14 +15,17 @@ struct TrainCommand {
   bool json = false;
 
   Trained fit() {
-    const std::optional<Pipeline> saved = from.empty() ? std::nullopt : std::optional(load_pipeline(from));
+    const std::optional<Pipeline> saved =
+        from.empty() ? std::nullopt : std::optional(load_pipeline(from));
     ModelSpec spec = saved ? saved->spec : find_model(model);
     if (saved) spec.chosen.clear();
     note_idle_options(options, {spec});
-    Dataset rows = announced(saved ? saved->read(data, Labelled::kYes, read) : read_dataset(data, read));
+    Dataset rows =
+        announced(saved ? saved->read(data, Labelled::kYes, read) : read_dataset(data, read));
     ProgressLine progress("Training");
     options.progress = progress.callback();
-    return saved ? train_further(*saved, std::move(rows), options) : train(std::move(rows), spec, options);
+    return saved ? train_further(*saved, std::move(rows), options)
+                 : train(std::move(rows), spec, options);
   }
 
   void run() {
@@ -55,8 +58,13 @@ void add_train(CLI::App& app) {
   add_threads_option(command);
   add_read_options(command, job->read, /*training=*/true);
   add_train_options(command, job->options);
-  CLI::Option* const from = command.add_option("--from", job->from, "Go on training this saved model, with its own plan")->group("OPTIONS")->option_text("MODEL");
-  for (const char* planned : {"--model", "--scale", "--label", "--ignore", "--keep", "--categorical", "--text", "--positive"}) from->excludes(planned);
+  CLI::Option* const from =
+      command.add_option("--from", job->from, "Go on training this saved model, with its own plan")
+          ->group("OPTIONS")
+          ->option_text("MODEL");
+  for (const char* planned : {"--model", "--scale", "--label", "--ignore", "--keep",
+                              "--categorical", "--text", "--positive"})
+    from->excludes(planned);
   command.footer(models_help());
   command.callback([job] { job->run(); });
 }

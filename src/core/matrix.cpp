@@ -37,7 +37,8 @@ at::Tensor densified(const at::Tensor& x) {
     const simd::Rows<scalar_t>& rows = view.as<scalar_t>();
     scalar_t* const to = dense.data_ptr<scalar_t>();
     for (int64_t i = 0; i < rows.count; ++i) {
-      for (int64_t e = rows.offsets[i]; e < rows.offsets[i + 1]; ++e) to[i * rows.features + rows.columns[e]] = rows.values[e];
+      for (int64_t e = rows.offsets[i]; e < rows.offsets[i + 1]; ++e)
+        to[i * rows.features + rows.columns[e]] = rows.values[e];
     }
   });
   return dense;

@@ -48,8 +48,8 @@ double mean_over(const Words& words, const Measure& measure) {
 
 bool is_date(const std::string& cell) {
   static const std::regex kDate(
-      R"(([a-z]{3,9},? )?()"                                            // a weekday
-      R"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4})"          // 2024-12-31, 31.12.2024
+      R"(([a-z]{3,9},? )?()"                                               // a weekday
+      R"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4})"             // 2024-12-31, 31.12.2024
       R"(|\d\d?[-/]\d\d?[-/]\d\d|\d\d\.\d\d\.\d\d|\d{4}年\d\d?月\d\d?日)"  // 12/31/24
       R"(|(\d\d?\.?[- ])?(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?[- ](\d\d?,? )?\d{2,4})"
       R"()(,?[ t]\d\d?:\d\d.{0,20})?)",  // a time
@@ -60,22 +60,28 @@ bool is_date(const std::string& cell) {
 /// Whether the numbers among a column's words are measurements, beside which a word is a fault.
 bool are_measured(const Tally& numbers, const Tally& others, size_t units) {
   if (others.cells == 0 && units <= 1) return true;
-  if (numbers.distinct <= kMostLevels && numbers.repeats()) return others.cells == 1 && numbers.cells > 2;
+  if (numbers.distinct <= kMostLevels && numbers.repeats())
+    return others.cells == 1 && numbers.cells > 2;
   // Codes such as ticket numbers are mostly digits too, but their other values are many and varied.
-  const bool codes = units > kMostLevels || (others.distinct > kManyValues && 10 * others.distinct > numbers.distinct);
+  const bool codes = units > kMostLevels ||
+                     (others.distinct > kManyValues && 10 * others.distinct > numbers.distinct);
   return !codes && numbers.distinct > others.distinct;
 }
 
 /// id, ID, row_id, PassengerId, "Unnamed: 0" and the like.
 bool is_id_name(const std::string& name) {
-  static const std::regex kAnyCase(R"((.*[-_ .])?id|id_.*|index|rownames|unnamed:.*)", std::regex::icase);
+  static const std::regex kAnyCase(R"((.*[-_ .])?id|id_.*|index|rownames|unnamed:.*)",
+                                   std::regex::icase);
   static const std::regex kCamelCase(".*Id|.*[^A-Z]ID");
-  return name.size() <= 200 && (std::regex_match(name, kAnyCase) || std::regex_match(name, kCamelCase));
+  return name.size() <= 200 &&
+         (std::regex_match(name, kAnyCase) || std::regex_match(name, kCamelCase));
 }
 
 /// A name that says nothing of what a column measures.
 bool is_counter_name(const std::string& name) {
-  static const std::regex kCounter(R"(|#|x|n|i|idx|row|obs|case|record|line|((row|serial|s|sl|sr)[-_ .]*)?(no|nr|num|number)\.?|序号)", std::regex::icase);
+  static const std::regex kCounter(
+      R"(|#|x|n|i|idx|row|obs|case|record|line|((row|serial|s|sl|sr)[-_ .]*)?(no|nr|num|number)\.?|序号)",
+      std::regex::icase);
   return name.size() <= 200 && name != "x" && std::regex_match(name, kCounter);
 }
 
@@ -98,13 +104,17 @@ Kind kind_of(const Words& words) {
   if (numbers.cells > 0 && are_measured(numbers, others, units.size())) return Kind::kNumber;
   if (!all.repeats() || all.distinct > 5 * kManyValues) {
     formats::WordBreaker breaker;
-    // A code such as 7590-VH-12-EG is several words too, but has neither a space nor another script.
+    // A code such as 7590-VH-12-EG is several words too, but has neither a space nor another
+    // script.
     const auto count_words = [&](const std::string& text) {
-      return std::ranges::any_of(text, [](unsigned char c) { return c == ' ' || c >= 0x80; }) ? breaker.words(text).size() : 1;
+      return std::ranges::any_of(text, [](unsigned char c) { return c == ' ' || c >= 0x80; })
+                 ? breaker.words(text).size()
+                 : 1;
     };
     if (all.distinct > 1 && mean_over(words, count_words) >= kSentenceWords) return Kind::kText;
   }
-  const bool names = all.distinct > kManyValues ? !all.repeats() : all.distinct >= 6 && all.distinct == all.cells;
+  const bool names =
+      all.distinct > kManyValues ? !all.repeats() : all.distinct >= 6 && all.distinct == all.cells;
   return names ? Kind::kId : Kind::kCategory;
 }
 
@@ -114,8 +124,9 @@ bool numbers_rows(const ColumnView& column, const std::string& name, bool unname
   if (!called_id && !is_counter_name(name)) return false;
   std::vector<double> values;
   for (int64_t i = 0; i < column.rows; ++i) {
-    if (column[i] != std::floor(column[i])) return false;                       // NaN too
-    if (i > 0 && i < 16 && !called_id && column[i] == column[i - 1]) return false;  // a quick way out
+    if (column[i] != std::floor(column[i])) return false;  // NaN too
+    if (i > 0 && i < 16 && !called_id && column[i] == column[i - 1])
+      return false;  // a quick way out
     values.push_back(column[i]);
   }
   const bool rising = std::ranges::is_sorted(values);
@@ -127,7 +138,8 @@ bool numbers_rows(const ColumnView& column, const std::string& name, bool unname
   if (called_id) return distinct >= 0.9 * rows;
   // A counter starts near the top, and may have lost some rows or been shuffled.
   return distinct == rows && low >= 0 && low <= 1 + rows / 20 &&
-         (rising ? rows >= 6 && span <= (rows >= 20 ? 2 : 1) * rows : rows >= 20 && span <= 1.1 * rows);
+         (rising ? rows >= 6 && span <= (rows >= 20 ? 2 : 1) * rows
+                 : rows >= 20 && span <= 1.1 * rows);
 }
 
 bool stands_alone(const ColumnView& column, double extreme) {
@@ -144,7 +156,8 @@ bool stands_alone(const ColumnView& column, double extreme) {
     squares += distance * (column[i] - mean);
     nearest = std::min(nearest, std::abs(column[i] - extreme));
   }
-  return count >= 10 && alike <= 1 + count / 100 && squares > 0 && nearest > kLoneDeviations * std::sqrt(squares / count);
+  return count >= 10 && alike <= 1 + count / 100 && squares > 0 &&
+         nearest > kLoneDeviations * std::sqrt(squares / count);
 }
 
 }  // namespace perceptron::data

@@ -6,8 +6,8 @@
 #include "formats/words.h"
 #include "perceptron/dataset.h"
 
-// The rules that give a training column its kind, from its name and all of its cells. The labels play
-// no part. docs/formats.md lists the same rules.
+// The rules that give a training column its kind, from its name and all of its cells. The labels
+// play no part. docs/formats.md lists the same rules.
 namespace perceptron::data {
 
 using Words = std::vector<formats::Word>;

@@ -24,7 +24,8 @@ std::vector<ColumnProfile> profile_columns(const at::Tensor& x) {
   parallel_for(parts, [&](int64_t part) {
     totals[part].resize(kTotals * width);
     const auto of = [&](Total total) { return &totals[part][total * width]; };
-    const auto [missing, sum, squares, low, high] = std::array{of(kMissing), of(kSum), of(kSquares), of(kLow), of(kHigh)};
+    const auto [missing, sum, squares, low, high] =
+        std::array{of(kMissing), of(kSum), of(kSquares), of(kLow), of(kHigh)};
     const double* const origin = origins.data();
     for (int64_t i = rows * part / parts; i < rows * (part + 1) / parts; ++i) {
       const double* const row = values + i * width;
@@ -52,8 +53,9 @@ std::vector<ColumnProfile> profile_columns(const at::Tensor& x) {
     const double count = std::max(1.0, static_cast<double>(rows) - all[kMissing]);
     const double shift = all[kSum] / count;
     const double variance = all[kSquares] / count - shift * shift;
-    profiles[j] = {static_cast<int64_t>(all[kMissing]), origins[j] + shift, variance < 0 ? 0 : std::sqrt(variance),
-                   origins[j] + all[kLow], origins[j] + all[kHigh]};
+    profiles[j] = {static_cast<int64_t>(all[kMissing]), origins[j] + shift,
+                   variance < 0 ? 0 : std::sqrt(variance), origins[j] + all[kLow],
+                   origins[j] + all[kHigh]};
   }
   return profiles;
 }

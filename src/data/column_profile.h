@@ -13,8 +13,8 @@ struct ColumnProfile {
   double mean = 0, deviation = 0, low = 0, high = 0;
 };
 
-/// For a dense matrix, in one pass and with the same result at any thread count. A constant column's
-/// mean is exact.
+/// For a dense matrix, in one pass and with the same result at any thread count. A constant
+/// column's mean is exact.
 std::vector<ColumnProfile> profile_columns(const at::Tensor& x);
 
 }  // namespace perceptron::data

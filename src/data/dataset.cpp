@@ -18,28 +18,31 @@ namespace {
 
 Unlabelled read_libsvm_rows(const formats::Text& text, const Request& request) {
   std::optional<formats::FeatureSpace> space;
-  if (request.schema != nullptr) space = {request.schema->inputs, request.schema->first_index, request.schema->indices};
-  formats::SparseTable table = formats::read_libsvm(text, space, request.labelled && request.options.labels_file.empty());
+  if (request.schema != nullptr)
+    space = {request.schema->inputs, request.schema->first_index, request.schema->indices};
+  formats::SparseTable table =
+      formats::read_libsvm(text, space, request.labelled && request.options.labels_file.empty());
   const auto& [features, first_index, indices] = table.space;
   const int64_t stored = table.offsets[table.rows];
 
   Unlabelled rows{.data = {}, .labels = std::move(table.labels)};
-  rows.data.schema =
-      space ? *request.schema
-            : Schema{.format = Format::kLibsvm, .inputs = features, .first_index = first_index, .indices = indices};
+  rows.data.schema = space ? *request.schema
+                           : Schema{.format = Format::kLibsvm,
+                                    .inputs = features,
+                                    .first_index = first_index,
+                                    .indices = indices};
   rows.data.x = detail::csr_matrix(adopt(std::move(table.offsets), {table.rows + 1}),
                                    adopt(std::move(table.columns), {stored}),
                                    adopt(std::move(table.values), {stored}), features);
-  rows.data.notes.push_back(fmt::format("{}: LIBSVM, {} and {}{}, counted from {}.",
-                                        text.file().name(), counted(table.rows, "row"),
-                                        counted(features, "feature"), indices.empty() ? "" : " in use", first_index));
+  rows.data.notes.push_back(fmt::format(
+      "{}: LIBSVM, {} and {}{}, counted from {}.", text.file().name(), counted(table.rows, "row"),
+      counted(features, "feature"), indices.empty() ? "" : " in use", first_index));
   if (table.beyond > 0) {
     rows.data.notes.push_back(fmt::format("Left out {} of features that training never saw.",
                                           counted(table.beyond, "value")));
   }
   return rows;
 }
-
 
 Unlabelled read_idx_rows(const formats::File& file, const Request& request) {
   const formats::Idx idx = formats::read_idx(file);
@@ -70,7 +73,7 @@ void check_format(const formats::File& file, Format format, const Request& reque
     file.fail(fmt::format("this file is {}, but the training file was {}. Save both the same way.",
                           name, kNames.at(static_cast<size_t>(request.schema->format))));
   }
-  }
+}
 
 /// No option is silently ignored.
 void check_options(const formats::File& file, Format format, const Request& request) {
@@ -81,16 +84,25 @@ void check_options(const formats::File& file, Format format, const Request& requ
       if (idle && is_set) file.fail(fmt::format("`{}` does not apply, because {}.", name, reason));
     }
   };
-  const Given columns{{"label", !options.label.empty()}, {"ignore", !options.ignore.empty()}, {"keep", !options.keep.empty()},
-                      {"categorical", !options.categorical.empty()}, {"text", !options.text.empty()}};
-  const Given layout{{options.header == false ? "header=false" : "header", options.header.has_value()}, {"decimal", options.decimal != 0}};
-  const std::string_view no_table = format == Format::kIdx ? "this file is IDX" : "this file is LIBSVM";
+  const Given columns{{"label", !options.label.empty()},
+                      {"ignore", !options.ignore.empty()},
+                      {"keep", !options.keep.empty()},
+                      {"categorical", !options.categorical.empty()},
+                      {"text", !options.text.empty()}};
+  const Given layout{
+      {options.header == false ? "header=false" : "header", options.header.has_value()},
+      {"decimal", options.decimal != 0}};
+  const std::string_view no_table =
+      format == Format::kIdx ? "this file is IDX" : "this file is LIBSVM";
   refuse(format != Format::kTable && request.schema == nullptr, no_table, columns);
   refuse(format != Format::kTable, no_table, layout);
   refuse(format != Format::kTable, no_table, {{"id", !options.id.empty()}});
-  refuse(format == Format::kIdx, no_table, {{"encoding", !options.encoding.empty()}, {"skip_lines", !options.skip_lines.empty()}});
-  refuse(format == Format::kTable && formats::is_arff(formats::Text(file)), "this file is ARFF", layout);
-  refuse(!options.labels_file.empty() && request.schema == nullptr, "the labels come from another file", {{"label", !options.label.empty()}});
+  refuse(format == Format::kIdx, no_table,
+         {{"encoding", !options.encoding.empty()}, {"skip_lines", !options.skip_lines.empty()}});
+  refuse(format == Format::kTable && formats::is_arff(formats::Text(file)), "this file is ARFF",
+         layout);
+  refuse(!options.labels_file.empty() && request.schema == nullptr,
+         "the labels come from another file", {{"label", !options.label.empty()}});
 }
 
 Unlabelled read_rows(const formats::File& file, const Request& request) {
@@ -113,7 +125,8 @@ Unlabelled read_rows(const formats::File& file, const Request& request) {
 Dataset read_file(const formats::File& given, const Request& request) {
   const ReadOptions& options = request.options;
   const bool idx = formats::is_idx(given);
-  const formats::File file = idx ? given : formats::edited(given, options.encoding, options.skip_lines);
+  const formats::File file =
+      idx ? given : formats::edited(given, options.encoding, options.skip_lines);
   Unlabelled rows = read_rows(file, request);
   if (request.labelled && (idx || !options.labels_file.empty())) {
     const std::filesystem::path path = labels_file_of(file.name(), options);
@@ -127,15 +140,19 @@ Dataset read_file(const formats::File& given, const Request& request) {
 }  // namespace data
 
 std::string Column::title() const {
-  return name.empty() ? fmt::format("column {}", position + 1) : namesakes > 0 ? fmt::format("{} #{}", name, namesakes + 1) : name;
+  return name.empty()    ? fmt::format("column {}", position + 1)
+         : namesakes > 0 ? fmt::format("{} #{}", name, namesakes + 1)
+                         : name;
 }
 
 Dataset Dataset::select(const at::Tensor& rows) const {
-  Dataset part{detail::select_rows(x, rows), y.defined() ? y.index_select(0, rows) : y, schema, notes, documents};
+  Dataset part{detail::select_rows(x, rows), y.defined() ? y.index_select(0, rows) : y, schema,
+               notes, documents};
   for (const IdColumn& id : ids) {
     IdColumn& chosen = part.ids.emplace_back(id.name);
     const at::Tensor order = rows.to(at::kCPU, at::kLong).contiguous();
-    for (const int64_t row : std::span(order.const_data_ptr<int64_t>(), order.numel())) chosen.cells.push_back(id.cells.at(row));
+    for (const int64_t row : std::span(order.const_data_ptr<int64_t>(), order.numel()))
+      chosen.cells.push_back(id.cells.at(row));
   }
   return part;
 }

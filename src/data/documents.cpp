@@ -18,7 +18,8 @@ Documents cut_part(std::span<const formats::Word> cells) {
   Documents part;
   boost::unordered_flat_map<std::string, int32_t> codes;
   std::vector<int32_t> of_runs;
-  boost::unordered_flat_map<std::string_view, std::pair<uint32_t, uint32_t>> runs;  // a range of those
+  boost::unordered_flat_map<std::string_view, std::pair<uint32_t, uint32_t>>
+      runs;  // a range of those
   for (const formats::Word& cell : cells) {
     const std::string_view text = formats::is_missing(cell.text) ? std::string_view() : cell.text;
     for (const char *first = text.data(), *const end = first + text.size(); first < end;) {
@@ -32,7 +33,8 @@ Documents cut_part(std::span<const formats::Word> cells) {
         }
         run->second.second = of_runs.size();
       }
-      for (uint32_t i = run->second.first; i < run->second.second; ++i) part.tokens.push_back(of_runs[i]);
+      for (uint32_t i = run->second.first; i < run->second.second; ++i)
+        part.tokens.push_back(of_runs[i]);
       first = std::find_if_not(last, end, is_blank);
     }
     part.offsets.push_back(std::ssize(part.tokens));
@@ -46,7 +48,8 @@ std::shared_ptr<const Documents> cut_into_words(const std::vector<formats::Word>
   std::vector<Documents> parts(cells.size() > 10'000 ? 4 : 1);
   parallel_for(std::ssize(parts), [&](int64_t p) {
     const size_t first = cells.size() * p / parts.size();
-    parts[p] = cut_part(std::span(cells).subspan(first, cells.size() * (p + 1) / parts.size() - first));
+    parts[p] =
+        cut_part(std::span(cells).subspan(first, cells.size() * (p + 1) / parts.size() - first));
   });
   const auto all = std::make_shared<Documents>();
   boost::unordered_flat_map<std::string_view, int32_t> codes;
@@ -59,8 +62,10 @@ std::shared_ptr<const Documents> cut_into_words(const std::vector<formats::Word>
   for (int32_t code = 0; code < std::ssize(all->words); ++code) codes[all->words[code]] = code;
   for (const Documents& part : parts) {
     std::vector<int32_t> sorted(part.words.size());
-    std::ranges::transform(part.words, sorted.begin(), [&](const std::string& word) { return codes[word]; });
-    for (size_t i = 1; i < part.offsets.size(); ++i) all->offsets.push_back(std::ssize(all->tokens) + part.offsets[i]);
+    std::ranges::transform(part.words, sorted.begin(),
+                           [&](const std::string& word) { return codes[word]; });
+    for (size_t i = 1; i < part.offsets.size(); ++i)
+      all->offsets.push_back(std::ssize(all->tokens) + part.offsets[i]);
     for (const int32_t token : part.tokens) all->tokens.push_back(sorted[token]);
   }
   return all;

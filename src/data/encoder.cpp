@@ -40,7 +40,8 @@ at::Tensor writable(at::Tensor x) {
 
 /// Keeps the categories that `codes` use.
 void keep_seen(std::vector<std::string>& categories, const at::Tensor& codes) {
-  const at::Tensor tally = at::bincount(codes.add(1).nan_to_num_(0).to(at::kLong), {}, std::ssize(categories) + 1);
+  const at::Tensor tally =
+      at::bincount(codes.add(1).nan_to_num_(0).to(at::kLong), {}, std::ssize(categories) + 1);
   const int64_t* count = tally.const_data_ptr<int64_t>();
   std::vector<std::string> seen;
   for (std::string& category : categories) {
@@ -56,7 +57,9 @@ void translate(const at::Tensor& codes, const std::vector<std::string>& from,
   boost::unordered_flat_map<std::string_view, double> known;
   for (size_t k = 0; k < to.size(); ++k) known.emplace(to[k], k);
   std::vector<double> index(from.size());
-  std::ranges::transform(from, index.begin(), [&](const std::string& name) { return known.contains(name) ? known[name] : -1; });
+  std::ranges::transform(from, index.begin(), [&](const std::string& name) {
+    return known.contains(name) ? known[name] : -1;
+  });
   auto cells = codes.accessor<double, 1>();
   for (int64_t i = 0; i < cells.size(0); ++i) {
     if (!std::isnan(cells[i])) cells[i] = index[static_cast<size_t>(cells[i])];
@@ -64,7 +67,8 @@ void translate(const at::Tensor& codes, const std::vector<std::string>& from,
 }
 
 /// The features as a CSR matrix, from scaled numbers and from indices of categories and documents.
-at::Tensor expand(const Encoder& encoder, const at::Tensor& inputs, const at::Tensor& missing, const Dataset& data) {
+at::Tensor expand(const Encoder& encoder, const at::Tensor& inputs, const at::Tensor& missing,
+                  const Dataset& data) {
   const std::vector<Column>& columns = encoder.schema.columns;
   const int64_t rows = inputs.size(0);
   const int64_t width = inputs.size(1);
@@ -73,20 +77,25 @@ at::Tensor expand(const Encoder& encoder, const at::Tensor& inputs, const at::Te
   const bool* const is_missing = missing.defined() ? missing.const_data_ptr<bool>() : nullptr;
   std::vector<int32_t> first{0};
   std::vector<std::unique_ptr<data::TermWeigher>> weighers(width);
-  for (int64_t j = 0; j < width; ++j) first.push_back(static_cast<int32_t>(first.back() + features_of(encoder, j)));
-  for (const auto& [j, vocabulary] : encoder.vocabularies) weighers[j] = std::make_unique<data::TermWeigher>(*vocabulary, *data.documents.at(j));
+  for (int64_t j = 0; j < width; ++j)
+    first.push_back(static_cast<int32_t>(first.back() + features_of(encoder, j)));
+  for (const auto& [j, vocabulary] : encoder.vocabularies)
+    weighers[j] = std::make_unique<data::TermWeigher>(*vocabulary, *data.documents.at(j));
 
-  // Each part of the rows writes into room for the most that it can have, and the gaps are closed after.
+  // Each part of the rows writes into room for the most that it can have, and the gaps are closed
+  // after.
   const int64_t parts = rows > 10'000 ? 8 : 1;
   const int64_t flags = std::ranges::count_if(columns, &Column::flags_missing);
   std::vector<int64_t> room{0};
   for (int64_t part = 0, i = 0; part < parts; ++part) {
     for (room.push_back(room.back()); i < rows * (part + 1) / parts; ++i) {
       room.back() += width + flags;
-      for (const auto& [j, vocabulary] : encoder.vocabularies) room.back() += weighers[j]->most_entries(x[i * width + j]);
+      for (const auto& [j, vocabulary] : encoder.vocabularies)
+        room.back() += weighers[j]->most_entries(x[i * width + j]);
     }
   }
-  if (room.back() > INT32_MAX) throw Error("the encoded table is over the limit of 2,147,483,647 values. Use a part of it.");
+  if (room.back() > INT32_MAX)
+    throw Error("the encoded table is over the limit of 2,147,483,647 values. Use a part of it.");
   auto offsets = formats::allocate<int32_t>(rows + 1);
   auto features = formats::allocate<int32_t>(room.back());
   auto values = formats::allocate<double>(room.back());
@@ -96,14 +105,16 @@ at::Tensor expand(const Encoder& encoder, const at::Tensor& inputs, const at::Te
       features[at] = static_cast<int32_t>(feature);
       values[at++] = value;
     };
-    for (int64_t i = rows * part / parts; i < rows * (part + 1) / parts; offsets[++i] = static_cast<int32_t>(at)) {
+    for (int64_t i = rows * part / parts; i < rows * (part + 1) / parts;
+         offsets[++i] = static_cast<int32_t>(at)) {
       for (int64_t j = 0; j < width; ++j) {
         const double cell = x[i * width + j];
         if (weighers[j]) {
           at += weighers[j]->write(cell, first[j], &features[at], &values[at]);
         } else if (!columns[j].categories) {
           put(first[j], cell);
-          if (columns[j].flags_missing && is_missing != nullptr && is_missing[i * width + j]) put(first[j] + 1, 1);
+          if (columns[j].flags_missing && is_missing != nullptr && is_missing[i * width + j])
+            put(first[j] + 1, 1);
         } else if (cell >= 0 && cell < first[j + 1] - first[j]) {
           put(first[j] + cell, 1);
         }
@@ -118,7 +129,8 @@ at::Tensor expand(const Encoder& encoder, const at::Tensor& inputs, const at::Te
     std::memmove(&values[stored], &values[room[part]], (offsets[i] - stored) * sizeof(double));
     stored = offsets[i];
   }
-  return detail::csr_matrix(data::adopt(std::move(offsets), {rows + 1}), data::adopt(std::move(features), {stored}),
+  return detail::csr_matrix(data::adopt(std::move(offsets), {rows + 1}),
+                            data::adopt(std::move(features), {stored}),
                             data::adopt(std::move(values), {stored}), first.back());
 }
 
@@ -136,7 +148,9 @@ Encoder Encoder::fit(const Dataset& train, std::optional<Scaling> scaling) {
       Column& column = encoder.schema.columns[fill.size()];
       const bool number = column.kind == Kind::kNumber;
       fill.push_back(number ? profile.mean : -1);
-      if (number) std::tie(column.flags_missing, column.low, column.high) = std::tuple(profile.missing > 0, profile.low, profile.high);
+      if (number)
+        std::tie(column.flags_missing, column.low, column.high) =
+            std::tuple(profile.missing > 0, profile.low, profile.high);
     }
     encoder.fill = at::tensor(fill, at::kDouble).to(x.scalar_type());
     if (data::has_missing(train)) x = at::where(x.isnan(), encoder.fill, x);
@@ -148,7 +162,8 @@ Encoder Encoder::fit(const Dataset& train, std::optional<Scaling> scaling) {
     if (column.kind == Kind::kNumber) continue;
     if (column.categories) keep_seen(*column.categories, train.x.select(1, j));
     if (column.kind == Kind::kText) {
-      encoder.vocabularies[j] = std::make_shared<Vocabulary>(Vocabulary::fit(*train.documents.at(j), train.x.select(1, j)));
+      encoder.vocabularies[j] = std::make_shared<Vocabulary>(
+          Vocabulary::fit(*train.documents.at(j), train.x.select(1, j)));
     }
     encoder.mean[j] = 0;
     encoder.scale[j] = 1;
@@ -161,22 +176,26 @@ at::Tensor Encoder::transform(Dataset data) const {
       data.x.size(1) == schema.inputs && data.schema.columns.size() == schema.columns.size(),
       "Encoder: it was fitted on ", schema.inputs, " columns, but got ", data.x.size(1),
       " or another format. Read the file with the encoder's schema.");
-  const at::Tensor missing = perceptron::data::has_missing(data) ? data.x.isnan().contiguous() : at::Tensor();
+  const at::Tensor missing =
+      perceptron::data::has_missing(data) ? data.x.isnan().contiguous() : at::Tensor();
   at::Tensor x = writable(std::move(data.x)).to(mean.scalar_type());
   bool expands = false;
   for (int64_t j = 0; j < std::ssize(schema.columns); ++j) {
     const Column& known = schema.columns[j];
     const Column& given = data.schema.columns[j];
-    TORCH_CHECK_VALUE(known.kind == given.kind, "Encoder: ", known.title(), " is a ", name_of(known.kind),
-                      " column in one dataset and a ", name_of(given.kind), " column in the other.");
-    if (known.categories && given.categories) translate(x.select(1, j), *given.categories, *known.categories);
+    TORCH_CHECK_VALUE(known.kind == given.kind, "Encoder: ", known.title(), " is a ",
+                      name_of(known.kind), " column in one dataset and a ", name_of(given.kind),
+                      " column in the other.");
+    if (known.categories && given.categories)
+      translate(x.select(1, j), *given.categories, *known.categories);
     expands = expands || known.kind != Kind::kNumber || known.flags_missing;
   }
   if (missing.defined()) at::where_out(x, missing, fill, x);
   if (scaling != Scaling::kNone) detail::scale_in_place(x, mean, scale, "Encoder");
   if (!expands) return x.to(dtype);
   x = expand(*this, x, missing, data).to(dtype);
-  const bool mostly_zero = !vocabularies.empty() || (x.size(1) > 200 && x.size(1) > 8 * schema.inputs);
+  const bool mostly_zero =
+      !vocabularies.empty() || (x.size(1) > 200 && x.size(1) > 8 * schema.inputs);
   return mostly_zero ? x : detail::densified(x);
 }
 
@@ -188,12 +207,15 @@ int64_t Encoder::features() const {
 
 std::string Encoder::feature_name(int64_t feature) const {
   if (schema.format == Format::kLibsvm)
-    return fmt::format("feature {}", schema.indices.empty() ? feature + schema.first_index : schema.indices.at(feature));
+    return fmt::format("feature {}", schema.indices.empty() ? feature + schema.first_index
+                                                            : schema.indices.at(feature));
   for (int64_t j = 0; j < std::ssize(schema.columns); feature -= features_of(*this, j++)) {
     if (feature >= features_of(*this, j)) continue;
     const Column& column = schema.columns[j];
-    if (column.kind == Kind::kText && vocabularies.at(j)->size() > 0) return column.title() + ": " + vocabularies.at(j)->term(feature);
-    if (!column.categories || column.categories->empty()) return column.title() + (feature > 0 ? " is missing" : "");
+    if (column.kind == Kind::kText && vocabularies.at(j)->size() > 0)
+      return column.title() + ": " + vocabularies.at(j)->term(feature);
+    if (!column.categories || column.categories->empty())
+      return column.title() + (feature > 0 ? " is missing" : "");
     const std::string& category = (*column.categories)[feature];
     return column.title() + (category.empty() ? " is blank" : "=" + category);
   }
@@ -204,8 +226,9 @@ std::pair<at::Tensor, at::Tensor> read_tensors(const std::filesystem::path& path
                                                const ReadOptions& options) {
   Dataset data = read_dataset(path, options);
   if (!data.schema.left_out.empty()) {
-    throw Error(fmt::format("{}: these columns would be left out: {}. Name each in `ignore`, `text` or `keep`.", path.string(),
-                            data::list_left_out(data.schema.left_out)));
+    throw Error(fmt::format(
+        "{}: these columns would be left out: {}. Name each in `ignore`, `text` or `keep`.",
+        path.string(), data::list_left_out(data.schema.left_out)));
   }
   const Encoder encoder = Encoder::fit(data);
   const at::Tensor y = data.y;

@@ -30,24 +30,30 @@ formats::Labels idx_labels(const formats::File& file) {
 
 formats::Labels text_labels(const formats::File& file, int64_t rows) {
   const formats::Text text(file);
-  formats::TableLayout layout{.dialect = {.newline = text.newline()}, .width = 1, .body = text.all()};
+  formats::TableLayout layout{
+      .dialect = {.newline = text.newline()}, .width = 1, .body = text.all()};
   const formats::TableRequest request{{{.role = formats::Role::kLabel}}, /*every_row=*/true};
   formats::Labels labels = formats::read_table(text, layout, request).labels;
   if (std::ssize(labels.codes) == rows + 1 && labels.words[0].count == 1) {  // a header
     layout.body.remove_prefix(layout.body.find(text.newline()) + 1);
     labels = formats::read_table(text, layout, request).labels;
   }
-  for (formats::Word& word : labels.words) word.first = nullptr;  // They are not in the data's file.
+  for (formats::Word& word : labels.words)
+    word.first = nullptr;  // They are not in the data's file.
   return labels;
 }
 
 }  // namespace
 
-formats::Labels read_label_file(const std::filesystem::path& path, const formats::File& data, int64_t rows, const ReadOptions& options) {
+formats::Labels read_label_file(const std::filesystem::path& path, const formats::File& data,
+                                int64_t rows, const ReadOptions& options) {
   const formats::File file(path);
-  formats::Labels labels = formats::is_idx(file) ? idx_labels(file) : text_labels(formats::edited(file, options.encoding, {}), rows);
+  formats::Labels labels = formats::is_idx(file)
+                               ? idx_labels(file)
+                               : text_labels(formats::edited(file, options.encoding, {}), rows);
   if (std::ssize(labels.codes) != rows) {
-    file.fail(fmt::format("it has {}, but {} has {}.", counted(std::ssize(labels.codes), "label"), data.name(), counted(rows, "row")));
+    file.fail(fmt::format("it has {}, but {} has {}.", counted(std::ssize(labels.codes), "label"),
+                          data.name(), counted(rows, "row")));
   }
   return labels;
 }

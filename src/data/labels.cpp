@@ -40,7 +40,8 @@ std::vector<Class> find_classes(const std::vector<formats::Word>& words, Matchin
   for (const formats::Word& word : words) {
     if (is_no_label(word.text, matching)) continue;
     const std::string key = class_key(word.text, matching);
-    by_key.try_emplace(key, word.text, key, formats::to_number(number_key(key))).first->second.rows += word.count;
+    by_key.try_emplace(key, word.text, key, formats::to_number(number_key(key)))
+        .first->second.rows += word.count;
   }
   std::vector<Class> classes;
   classes.reserve(by_key.size());
@@ -70,7 +71,8 @@ bool looks_measured(const std::vector<Class>& classes, int64_t rows, bool table)
   const int64_t count = std::ssize(classes);
   if (std::ranges::any_of(classes, fractional))
     return count > 10 || (count > 2 && 2 * count > rows);
-  return count > 20 ? once > (classes[0].number && table ? 0 : count / 2) : count >= 6 && once == count;
+  return count > 20 ? once > (classes[0].number && table ? 0 : count / 2)
+                    : count >= 6 && once == count;
 }
 
 void check_classes(const std::vector<Class>& classes, const Unlabelled& rows,
@@ -80,18 +82,20 @@ void check_classes(const std::vector<Class>& classes, const Unlabelled& rows,
   const std::string source =
       table ? fmt::format("the label column ({})", schema.label.title()) : "the label";
   const std::string_view advice = table ? " Choose the column of classes with `label`." : "";
-  if (classes.empty()) file.fail(table ? fmt::format("{} is empty.{}", source, advice) : "no row has a label.");
+  if (classes.empty())
+    file.fail(table ? fmt::format("{} is empty.{}", source, advice) : "no row has a label.");
   if (classes.size() == 1) {
     file.fail(fmt::format("{} has only one class, {}, and training needs two.{}", source,
                           formats::quoted(classes[0].name), advice));
   }
-  if (schema.label.matching != Matching::kExact && looks_measured(classes, rows.data.size(), table)) {
+  if (schema.label.matching != Matching::kExact &&
+      looks_measured(classes, rows.data.size(), table)) {
     const bool may_be_classes = table && 2 * std::ssize(classes) <= rows.data.size();
-    file.fail(
-        fmt::format("{} looks like {}, not a class: it has {} different values in {}.{}{}", source,
-                    classes[0].number ? "a measurement" : "a name or free text", classes.size(),
-                    counted(rows.data.size(), "row"), advice,
-                    may_be_classes ? " If these are the classes, name the column in `categorical`." : ""));
+    file.fail(fmt::format(
+        "{} looks like {}, not a class: it has {} different values in {}.{}{}", source,
+        classes[0].number ? "a measurement" : "a name or free text", classes.size(),
+        counted(rows.data.size(), "row"), advice,
+        may_be_classes ? " If these are the classes, name the column in `categorical`." : ""));
   }
   if (classes.size() > kMaxClasses) {
     file.fail(fmt::format("{} has {} classes, over the limit of 1,000.{}", source, classes.size(),
@@ -102,9 +106,14 @@ void check_classes(const std::vector<Class>& classes, const Unlabelled& rows,
 void check_for_summary(const formats::Labels& labels, const formats::File& file) {
   const formats::Word& last = labels.words.back();
   const std::string name = lowercase(last.text);
-  if (last.count == 1 && last.first != nullptr && (name.find("total") != std::string::npos || name == "sum" || name == "mean" || name == "average")) {
-    formats::Text(file).fail_at(last.first, fmt::format("the one row labelled {} looks like a summary. Leave it out with `skip_lines`. If it is a class of its own, name the label column in `categorical`.",
-                                formats::quoted(last.text)));
+  if (last.count == 1 && last.first != nullptr &&
+      (name.find("total") != std::string::npos || name == "sum" || name == "mean" ||
+       name == "average")) {
+    formats::Text(file).fail_at(
+        last.first,
+        fmt::format("the one row labelled {} looks like a summary. Leave it out with `skip_lines`. "
+                    "If it is a class of its own, name the label column in `categorical`.",
+                    formats::quoted(last.text)));
   }
 }
 
@@ -113,9 +122,13 @@ void define_classes(Unlabelled& rows, const formats::File& file, const ReadOptio
   const Matching matching = schema.label.matching;
   std::vector<Class> classes = find_classes(rows.labels.words, matching);
   check_classes(classes, rows, file);
-  if (schema.format == Format::kTable && matching != Matching::kExact) check_for_summary(rows.labels, file);
+  if (schema.format == Format::kTable && matching != Matching::kExact)
+    check_for_summary(rows.labels, file);
   if (options.positive) {
-    const auto found = std::ranges::find(classes, class_key(std::string(formats::without_single_quotes(*options.positive)), matching), &Class::key);
+    const auto found = std::ranges::find(
+        classes,
+        class_key(std::string(formats::without_single_quotes(*options.positive)), matching),
+        &Class::key);
     if (found == classes.end()) {
       file.fail(fmt::format("`positive` {} is not one of the classes: {}.",
                             formats::quoted(*options.positive), list_classes(classes)));
@@ -137,9 +150,10 @@ void define_classes(Unlabelled& rows, const formats::File& file, const ReadOptio
                                      classes.size() == 2 ? "; the last is positive" : ""));
 }
 
-/// The class of each of the labels' words, or −1 for no label. A word that is no class as written may
-/// be another spelling of one.
-std::vector<int64_t> match_classes(const std::vector<formats::Word>& words, Dataset& data, const formats::File& file) {
+/// The class of each of the labels' words, or −1 for no label. A word that is no class as written
+/// may be another spelling of one.
+std::vector<int64_t> match_classes(const std::vector<formats::Word>& words, Dataset& data,
+                                   const formats::File& file) {
   const Schema& schema = data.schema;
   const Matching matching = schema.label.matching;
   std::map<std::string, int64_t> written;
@@ -158,9 +172,12 @@ std::vector<int64_t> match_classes(const std::vector<formats::Word>& words, Data
   std::vector<std::string> taken;
   for (const formats::Word& word : words) {
     std::optional<int64_t> k = find(word.text);
-    if (!k && word.text.ends_with('.')) k = find(word.text.substr(0, word.text.size() - 1));  // as in UCI's test files
-    if (k && lowercase(number_key(word.text)) != lowercase(number_key(schema.classes[*k])) && !written.contains(word.text)) {
-      taken.push_back(fmt::format("{} for {}", formats::quoted(word.text), formats::quoted(schema.classes[*k])));
+    if (!k && word.text.ends_with('.'))
+      k = find(word.text.substr(0, word.text.size() - 1));  // as in UCI's test files
+    if (k && lowercase(number_key(word.text)) != lowercase(number_key(schema.classes[*k])) &&
+        !written.contains(word.text)) {
+      taken.push_back(fmt::format("{} for {}", formats::quoted(word.text),
+                                  formats::quoted(schema.classes[*k])));
     }
     if (!k && is_no_label(word.text, matching)) k = -1;
     classes.push_back(k.value_or(0));
@@ -189,14 +206,16 @@ Dataset attach_labels(Unlabelled rows, const formats::File& file, const Request&
   std::ranges::transform(rows.labels.codes, data.y.data_ptr<int64_t>(), [&](int32_t code) {
     return code == formats::kNoLabel ? -1 : classes[code];
   });
-  const int64_t unlabelled = std::count(data.y.const_data_ptr<int64_t>(), data.y.const_data_ptr<int64_t>() + data.size(), -1);
+  const int64_t unlabelled = std::count(data.y.const_data_ptr<int64_t>(),
+                                        data.y.const_data_ptr<int64_t>() + data.size(), -1);
   if (unlabelled == 0) return data;
   if (unlabelled == data.size()) file.fail("no row has a label.");
   std::string note = fmt::format("Left out {} with no label.", counted(unlabelled, "row"));
   for (size_t code = 0; code < classes.size() && request.schema == nullptr; ++code) {
     const std::string& word = rows.labels.words[code].text;
     if (classes[code] < 0 && !is_no_label(word, Matching::kExact)) {
-      note += fmt::format(" If {} is a class, name the label column in `categorical`.", formats::quoted(word));
+      note += fmt::format(" If {} is a class, name the label column in `categorical`.",
+                          formats::quoted(word));
     }
   }
   data.notes.push_back(note);

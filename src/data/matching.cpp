@@ -28,7 +28,8 @@ std::string number_key(const std::string& cell) {
   const size_t mark = cell.find_first_of(".,");
   const bool grouped = mark != std::string::npos && cell[mark] == ',' && cell.size() - mark == 4;
   if (!number || grouped) return cell;
-  if (mark != std::string::npos && *number == std::floor(*number)) return fmt::format("{:.0f}", *number);
+  if (mark != std::string::npos && *number == std::floor(*number))
+    return fmt::format("{:.0f}", *number);
   std::string key = cell.substr(cell.starts_with('+') ? 1 : 0);
   std::ranges::replace(key, ',', '.');
   return key;
@@ -37,7 +38,9 @@ std::string number_key(const std::string& cell) {
 std::string category_key(const std::string& cell, Matching matching) {
   if (matching == Matching::kExact) return cell;
   if (matching == Matching::kFolded) {
-    const std::string key = number_key(formats::fold_case(cell));
+    const bool final_point = cell.size() > 1 && cell.ends_with('.');
+    const std::string key =
+        number_key(formats::fold_case(cell.substr(0, cell.size() - (final_point ? 1 : 0))));
     return key == "true" ? "1" : key == "false" ? "0" : key;
   }
   if (const std::optional<double> number = exact_number(cell)) return fmt::to_string(*number);

@@ -30,7 +30,6 @@ Unlabelled read_table_rows(const formats::Text& text, const Request& request);
 /// Makes classes of the labels, or matches them to the schema's, and drops the rows without one.
 Dataset attach_labels(Unlabelled rows, const formats::File& file, const Request& request);
 
-
 /// "column 'size'", or "column 3".
 inline std::string mention(const Column& column) {
   return column.name.empty() ? column.title() : "column " + formats::quoted(column.title());

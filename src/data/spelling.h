@@ -5,13 +5,14 @@
 
 namespace perceptron::data {
 
-/// Decides each numeric column's decimal mark and unit. The mark is the first of these that there is:
-/// the user's, the one that the column's own cells prove, the plan's, the one that the other columns
-/// prove, and the custom of the separator. Else the user is asked.
+/// Decides each numeric column's decimal mark and unit. The mark is the first of these that there
+/// is: the user's, the one that the column's own cells prove, the plan's, the one that the other
+/// columns prove, and the custom of the separator. Else the user is asked.
 class Speller {
  public:
   /// `planned_separator` is the training file's, or 0 in training.
-  Speller(const formats::Text& text, const formats::TableLayout& layout, char given, char planned_separator);
+  Speller(const formats::Text& text, const formats::TableLayout& layout, char given,
+          char planned_separator);
 
   /// The mark with which the column can be read straight from the text, as far as its first cells
   /// show, or nothing if it has to be read as words.

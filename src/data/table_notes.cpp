@@ -16,13 +16,19 @@ std::string layout_note(const SettledTable& read) {
   const formats::TableLayout& layout = read.layout;
   const std::map<char, std::string_view> separators{
       {',', "commas"}, {';', "semicolons"}, {'\t', "tabs"}, {'|', "bars"}, {' ', "spaces"}};
-  const std::string size = fmt::format("{}: {} and {}", read.text.file().name(), counted(read.table.rows, "row"), counted(layout.width, "column"));
+  const std::string size =
+      fmt::format("{}: {} and {}", read.text.file().name(), counted(read.table.rows, "row"),
+                  counted(layout.width, "column"));
   if (layout.dialect.arff) return size + ", in ARFF.";
-  const bool commas = read.known == nullptr && std::ranges::count(read.columns, ',', &Column::decimal) > 0;
-  return fmt::format("{}, separated by {}{}, with {} header{}{}.", size, separators.at(layout.dialect.separator),
+  const bool commas =
+      read.known == nullptr && std::ranges::count(read.columns, ',', &Column::decimal) > 0;
+  return fmt::format(
+      "{}, separated by {}{}, with {} header{}{}.", size, separators.at(layout.dialect.separator),
       commas ? ", with decimal commas" : "", layout.names.empty() ? "no" : "a",
       layout.title_lines > 0 ? ", below " + counted(layout.title_lines, "title line") : "",
-      read.table.repeated_headers > 0 ? ", which comes again " + counted(read.table.repeated_headers, "time") : "");
+      read.table.repeated_headers > 0
+          ? ", which comes again " + counted(read.table.repeated_headers, "time")
+          : "");
 }
 
 // Each of these says what there is to say of one column, or nothing.
@@ -39,13 +45,16 @@ std::string on_spellings(const SettledTable& read, size_t slot) {
   std::map<std::string, std::string> first;
   for (const formats::Word& word : words) {
     const auto [other, added] = first.emplace(category_key(word.text, column.matching), word.text);
-    if (!added) return fmt::format("{} and {}", formats::quoted(other->second), formats::quoted(word.text));
+    if (!added)
+      return fmt::format("{} and {}", formats::quoted(other->second), formats::quoted(word.text));
   }
   return "";
 }
 
 std::string on_text(const SettledTable& read, size_t slot) {
-  return read.columns[slot].kind == Kind::kText ? counted(std::ssize(read.table.words[slot]), "different cell") : "";
+  return read.columns[slot].kind == Kind::kText
+             ? counted(std::ssize(read.table.words[slot]), "different cell")
+             : "";
 }
 
 std::string on_unit(const SettledTable& read, size_t slot) {
@@ -56,7 +65,8 @@ std::string on_leading_zeros(const SettledTable& read, size_t slot) {
   if (read.columns[slot].kind != Kind::kNumber) return "";
   for (const formats::Record& record : read.layout.sample) {
     const std::string_view cell = record.cell(read.places[slot]);
-    if (cell.size() > 2 && cell[0] == '0' && cell.find_first_not_of("0123456789") == cell.npos) return formats::quoted(cell);
+    if (cell.size() > 2 && cell[0] == '0' && cell.find_first_not_of("0123456789") == cell.npos)
+      return formats::quoted(cell);
   }
   return "";
 }
@@ -74,7 +84,9 @@ std::pair<int64_t, std::string> unseen_cells(const SettledTable& read, size_t sl
   int64_t cells = 0;
   std::vector<std::string> names;
   for (const formats::Word& word : read.table.words[slot]) {
-    if (seen.contains(category_key(word.text, known.matching)) || (known.matching == Matching::kByValue && formats::is_missing(word.text))) continue;
+    if (seen.contains(category_key(word.text, known.matching)) ||
+        (known.matching == Matching::kByValue && formats::is_missing(word.text)))
+      continue;
     cells += word.count;
     names.push_back(formats::quoted(word.text));
   }
@@ -87,15 +99,19 @@ std::string on_unseen(const SettledTable& read, size_t slot) {
   return (2 * cells > read.table.rows) == kMost ? names : "";
 }
 
-/// Its mean is outside the training range by more than that is wide, or some cell by a hundred times that.
+/// Its mean is outside the training range by more than that is wide, or some cell by a hundred
+/// times that.
 std::string on_range(const SettledTable& read, size_t slot) {
   const Column& known = read.known->columns[slot];
   const ColumnProfile& now = read.profiles[slot];
   const double width = known.high - known.low;
-  const auto beyond = [&](double value) { return std::max(known.low - value, value - known.high) / width; };
+  const auto beyond = [&](double value) {
+    return std::max(known.low - value, value - known.high) / width;
+  };
   if (known.kind != Kind::kNumber || !(width > 0) || now.missing == read.table.rows) return "";
   if (beyond(now.mean) <= 1 && std::max(beyond(now.low), beyond(now.high)) <= 100) return "";
-  return fmt::format("{:g} to {:g}, against {:g} to {:g}", now.low, now.high, known.low, known.high);
+  return fmt::format("{:g} to {:g}, against {:g} to {:g}", now.low, now.high, known.low,
+                     known.high);
 }
 
 }  // namespace
@@ -103,23 +119,27 @@ std::string on_range(const SettledTable& read, size_t slot) {
 std::string list_left_out(const std::vector<Column>& columns) {
   std::vector<std::string> items;
   for (const Column& column : columns) {
-    if (column.kind > Kind::kText) items.push_back(fmt::format("{} ({})", column.title(), name_of(column.kind)));
+    if (column.kind > Kind::kText)
+      items.push_back(fmt::format("{} ({})", column.title(), name_of(column.kind)));
   }
   return list_some(items);
 }
 
 std::vector<std::string> table_notes(const SettledTable& settled) {
   std::vector<std::string> notes{layout_note(settled)};
-  const auto note = [&](std::string_view title, std::string (*on)(const SettledTable&, size_t), std::string_view advice = "") {
+  const auto note = [&](std::string_view title, std::string (*on)(const SettledTable&, size_t),
+                        std::string_view advice = "") {
     std::vector<std::string> items;
     for (size_t slot = 0; slot < settled.columns.size(); ++slot) {
       const std::string remark = on(settled, slot);
-      if (!remark.empty()) items.push_back(fmt::format("{} ({})", settled.columns[slot].title(), remark));
+      if (!remark.empty())
+        items.push_back(fmt::format("{} ({})", settled.columns[slot].title(), remark));
     }
     if (!items.empty()) notes.push_back(fmt::format("{}: {}.{}", title, list_some(items), advice));
   };
   if (settled.known != nullptr) {
-    constexpr std::string_view kCheck = " Check that the columns are not swapped, and are written as in training.";
+    constexpr std::string_view kCheck =
+        " Check that the columns are not swapped, and are written as in training.";
     note("Far outside the training range", on_range, kCheck);
     note("Most cells were not seen in training", on_unseen<true>, kCheck);
     note("Not seen in training, and so without effect", on_unseen<false>);
@@ -127,13 +147,17 @@ std::vector<std::string> table_notes(const SettledTable& settled) {
     return notes;
   }
   note("One-hot encoded", on_categories);
-  note("Spellings taken as one", on_spellings, " To keep them apart, name the column in `categorical`.");
+  note("Spellings taken as one", on_spellings,
+       " To keep them apart, name the column in `categorical`.");
   note("Free text, as words and word pairs", on_text);
   note("Numbers with a unit", on_unit);
-  note("Read as quantities, despite leading zeros", on_leading_zeros, " If they are codes, name the column in `categorical`.");
+  note("Read as quantities, despite leading zeros", on_leading_zeros,
+       " If they are codes, name the column in `categorical`.");
   note("Missing numbers, filled with the mean and flagged", on_missing);
   const std::string left_out = list_left_out(settled.columns);
-  if (!left_out.empty()) notes.push_back(fmt::format("Left out: {}. To use a column, name it in `text` or `keep`.", left_out));
+  if (!left_out.empty())
+    notes.push_back(
+        fmt::format("Left out: {}. To use a column, name it in `text` or `keep`.", left_out));
   return notes;
 }
 

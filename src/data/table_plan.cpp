@@ -10,11 +10,13 @@
 
 namespace perceptron::data {
 
-TablePlan::TablePlan(const formats::Text& text, const formats::TableLayout& layout, const Request& request)
+TablePlan::TablePlan(const formats::Text& text, const formats::TableLayout& layout,
+                     const Request& request)
     : text_(text), layout_(layout) {
   for (int64_t j = 0; j < std::ssize(layout.names); ++j) positions_[layout.names[j]].push_back(j);
-  request.schema != nullptr ? plan_like(*request.schema, request.labelled && request.options.labels_file.empty())
-                            : plan_afresh(request.options);
+  request.schema != nullptr
+      ? plan_like(*request.schema, request.labelled && request.options.labels_file.empty())
+      : plan_afresh(request.options);
 }
 
 std::string TablePlan::available() const {
@@ -29,8 +31,9 @@ std::string TablePlan::available() const {
 int64_t TablePlan::resolve(const std::string& given, std::string_view option) const {
   if (const auto found = positions_.find(given); found != positions_.end()) {
     if (found->second.size() == 1) return found->second[0];
-    text_.file().fail(fmt::format("columns {} and {} are both named {}. Give {} the number.", found->second[0] + 1,
-                                  found->second[1] + 1, formats::quoted(given), option));
+    text_.file().fail(fmt::format("columns {} and {} are both named {}. Give {} the number.",
+                                  found->second[0] + 1, found->second[1] + 1,
+                                  formats::quoted(given), option));
   }
   int64_t number = 0;
   const char* const end = given.data() + given.size();
@@ -55,14 +58,22 @@ Column TablePlan::column_at(int64_t j) const {
 
 void TablePlan::plan_afresh(const ReadOptions& options) {
   std::map<int64_t, std::string_view> named;  // by which option
-  for (const auto& [option, columns] : {std::pair{"`ignore`", &options.ignore}, {"`categorical`", &options.categorical}, {"`text`", &options.text}}) {
+  for (const auto& [option, columns] : {std::pair{"`ignore`", &options.ignore},
+                                        {"`categorical`", &options.categorical},
+                                        {"`text`", &options.text}}) {
     for (const std::string& given : *columns) {
       const std::string_view first = named.emplace(resolve(given, option), option).first->second;
-      if (first != option) text_.file().fail(fmt::format("{} and {} both name {}. Choose one.", first, option, formats::quoted(given)));
+      if (first != option)
+        text_.file().fail(fmt::format("{} and {} both name {}. Choose one.", first, option,
+                                      formats::quoted(given)));
     }
   }
-  const auto is = [&](int64_t j, std::string_view option) { return named.contains(j) && named[j] == option; };
-  const auto declared = [&](int64_t j) { return layout_.declared.empty() ? formats::Declared::kNothing : layout_.declared[j]; };
+  const auto is = [&](int64_t j, std::string_view option) {
+    return named.contains(j) && named[j] == option;
+  };
+  const auto declared = [&](int64_t j) {
+    return layout_.declared.empty() ? formats::Declared::kNothing : layout_.declared[j];
+  };
   for (const std::string& given : options.keep) kept.insert(resolve(given, "`keep`"));
 
   schema.label = {.name = "from " + options.labels_file.string(), .position = -1};
@@ -70,9 +81,11 @@ void TablePlan::plan_afresh(const ReadOptions& options) {
     label = layout_.width - 1;
     while (*label > 0 && (is(*label, "`ignore`") || is(*label, "`text`"))) --*label;
     if (!options.label.empty()) label = resolve(options.label, "`label`");
-    if (is(*label, "`text`")) text_.file().fail("the label column cannot be `text`. Choose another with `label`.");
+    if (is(*label, "`text`"))
+      text_.file().fail("the label column cannot be `text`. Choose another with `label`.");
     schema.label = column_at(*label);
-    if (is(*label, "`categorical`") || declared(*label) == formats::Declared::kNominal) schema.label.matching = Matching::kExact;
+    if (is(*label, "`categorical`") || declared(*label) == formats::Declared::kNominal)
+      schema.label.matching = Matching::kExact;
   }
   schema.width = layout_.width;
   schema.separator = layout_.dialect.separator;
@@ -102,15 +115,19 @@ void TablePlan::plan_afresh(const ReadOptions& options) {
 void TablePlan::plan_like(const Schema& known, bool needs_label) {
   schema = known;
   const bool had_label = known.label.position >= 0;
-  if (needs_label && !had_label) text_.file().fail("the training labels came from a file of their own. Give these rows' with `labels_file`.");
+  if (needs_label && !had_label)
+    text_.file().fail(
+        "the training labels came from a file of their own. Give these rows' with `labels_file`.");
   const bool by_name =
       !layout_.names.empty() &&
       std::ranges::any_of(known.columns, [](const Column& c) { return !c.name.empty(); });
   const bool label_absent = had_label && layout_.width == known.width - 1;
   const bool features_only = layout_.width == known.inputs;
-  if (!by_name && layout_.width != known.width && (needs_label || !(label_absent || features_only))) {
+  if (!by_name && layout_.width != known.width &&
+      (needs_label || !(label_absent || features_only))) {
     text_.file().fail(fmt::format("the file has {}, but the training file had {}{}{}.",
-                                  counted(layout_.width, "column"), known.width, had_label ? " with its label" : "",
+                                  counted(layout_.width, "column"), known.width,
+                                  had_label ? " with its label" : "",
                                   needs_label ? ", which is needed here" : ""));
   }
   const auto locate = [&](const Column& column, int64_t slot) {
@@ -118,8 +135,10 @@ void TablePlan::plan_like(const Schema& known, bool needs_label) {
       const auto found = positions_.find(column.name);
       if (found != positions_.end() && column.namesakes < std::ssize(found->second)) {
         // Among namesakes only the order tells, so there must be no new one.
-        if (found->second.size() == 1 || layout_.width <= known.width) return found->second[column.namesakes];
-        text_.file().fail(fmt::format("several columns are named {}. Rename or delete the others.", formats::quoted(column.name)));
+        if (found->second.size() == 1 || layout_.width <= known.width)
+          return found->second[column.namesakes];
+        text_.file().fail(fmt::format("several columns are named {}. Rename or delete the others.",
+                                      formats::quoted(column.name)));
       }
     } else if (!by_name || (column.position < layout_.width && name(column.position).empty())) {
       if (features_only && !by_name) return slot;
@@ -129,7 +148,8 @@ void TablePlan::plan_like(const Schema& known, bool needs_label) {
     text_.file().fail(fmt::format("the {}column {} is missing. {}", slot < 0 ? "label " : "",
                                   formats::quoted(column.title()), available()));
   };
-  for (int64_t slot = 0; slot < known.inputs; ++slot) places.push_back(locate(known.columns[slot], slot));
+  for (int64_t slot = 0; slot < known.inputs; ++slot)
+    places.push_back(locate(known.columns[slot], slot));
   if (needs_label) label = locate(known.label, -1);
 }
 

@@ -24,7 +24,8 @@ constexpr double kLargestValue = 1e150;
 formats::HeaderHint header_hint(const Request& request) {
   const ReadOptions& options = request.options;
   formats::HeaderHint hint{.present = options.header, .asked_names = {options.label}};
-  for (const auto& names : {options.ignore, options.keep, options.categorical, options.text, options.id}) {
+  for (const auto& names :
+       {options.ignore, options.keep, options.categorical, options.text, options.id}) {
     hint.asked_names.insert(hint.asked_names.end(), names.begin(), names.end());
   }
   std::erase(hint.asked_names, "");
@@ -46,7 +47,8 @@ class TableReader {
         layout_(formats::inspect_table(text, header_hint(request))),
         plan_(text, layout_, request),
         columns_(plan_.schema.columns),
-        speller_(text, layout_, request.options.decimal, training_ ? '\0' : plan_.schema.separator) {}
+        speller_(text, layout_, request.options.decimal,
+                 training_ ? '\0' : plan_.schema.separator) {}
 
   Unlabelled read() {
     read_cells();
@@ -65,7 +67,8 @@ class TableReader {
     for (size_t slot = 0; slot < columns_.size() && training_; ++slot) {
       if (columns_[slot].kind == Kind::kNumber) check_numbers(slot, profiles[slot]);
     }
-    data.notes = table_notes({text_, layout_, table_, columns_, plan_.places, profiles, request_.schema});
+    data.notes =
+        table_notes({text_, layout_, table_, columns_, plan_.places, profiles, request_.schema});
     data.x = adopt(std::move(table_.values), {table_.rows, table_.slots});
     keep_features();
     for (const std::string& name : request_.options.id) copy_id(plan_.resolve(name, "`id`"));
@@ -74,18 +77,25 @@ class TableReader {
   }
 
  private:
-  bool has_words(size_t slot) const { return wanted_.columns[plan_.places[slot]].role == Role::kWords; }
+  bool has_words(size_t slot) const {
+    return wanted_.columns[plan_.places[slot]].role == Role::kWords;
+  }
   ColumnView view(size_t slot) const { return {&table_.values[slot], table_.slots, table_.rows}; }
 
   /// Plain numbers come straight from the text. A column that turns out to hold more is read again.
   void read_cells() {
-    wanted_ = {.columns = std::vector<formats::ColumnPlan>(layout_.width), .every_row = !plan_.label};
+    wanted_ = {.columns = std::vector<formats::ColumnPlan>(layout_.width),
+               .every_row = !plan_.label};
     if (plan_.label) wanted_.columns[*plan_.label].role = Role::kLabel;
     for (size_t slot = 0; slot < columns_.size(); ++slot) {
       const int64_t j = plan_.places[slot];
-      if (wanted_.columns[j].role != Role::kSkip) text_.file().fail("two of the model's columns are one in this file.");
-      const auto mark = columns_[slot].kind == Kind::kNumber ? speller_.plain_mark(j, columns_[slot]) : std::nullopt;
-      wanted_.columns[j] = {mark ? Role::kNumber : Role::kWords, static_cast<int64_t>(slot), mark.value_or(0)};
+      if (wanted_.columns[j].role != Role::kSkip)
+        text_.file().fail("two of the model's columns are one in this file.");
+      const auto mark = columns_[slot].kind == Kind::kNumber
+                            ? speller_.plain_mark(j, columns_[slot])
+                            : std::nullopt;
+      wanted_.columns[j] = {mark ? Role::kNumber : Role::kWords, static_cast<int64_t>(slot),
+                            mark.value_or(0)};
     }
     table_ = formats::read_table(text_, layout_, wanted_);
     for (size_t slot = 0; slot < columns_.size(); ++slot) {
@@ -114,19 +124,26 @@ class TableReader {
   void settle_words(size_t slot) {
     Column& column = columns_[slot];
     const Words& words = table_.words[slot];
-    if (column.kind == Kind::kText) result_.data.documents[static_cast<int64_t>(slot)] = cut_into_words(words);
+    if (column.kind == Kind::kText)
+      result_.data.documents[static_cast<int64_t>(slot)] = cut_into_words(words);
     if (column.kind >= Kind::kText) return;
-    const std::vector<double> values = column.kind == Kind::kNumber ? speller_.values_of(words, column, training_) : categorize(words, column);
+    const std::vector<double> values = column.kind == Kind::kNumber
+                                           ? speller_.values_of(words, column, training_)
+                                           : categorize(words, column);
     const ColumnView cells = view(slot);
     for (int64_t i = 0; i < cells.rows; ++i) cells[i] = values[static_cast<size_t>(cells[i])];
   }
 
   static std::vector<double> categorize(const Words& words, Column& column) {
-    const std::vector<std::string> known = std::exchange(column.categories, std::vector<std::string>()).value_or(std::vector<std::string>());
+    const std::vector<std::string> known =
+        std::exchange(column.categories, std::vector<std::string>())
+            .value_or(std::vector<std::string>());
     std::map<std::string, std::vector<size_t>> spellings;
     for (size_t code = 0; code < words.size(); ++code) {
       const std::string& cell = words[code].text;
-      if (column.matching == Matching::kByValue && formats::is_missing(cell) && std::ranges::count(known, cell) == 0) continue;
+      if (column.matching == Matching::kByValue && formats::is_missing(cell) &&
+          std::ranges::count(known, cell) == 0)
+        continue;
       spellings[category_key(cell, column.matching)].push_back(code);
     }
     std::vector<double> values(words.size(), NAN);
@@ -149,21 +166,30 @@ class TableReader {
     const bool upper = profile.high - profile.mean > profile.mean - profile.low;
     const double reach = upper ? profile.high - profile.mean : profile.mean - profile.low;
     const bool huge = !(std::max(-profile.low, profile.high) < kLargestValue);
-    // An outlier swells the deviation, but never past this. The test spares most columns a second pass.
-    const bool far = reach > std::min(7.0, std::sqrt(static_cast<double>(table_.rows - profile.missing) / 4)) * profile.deviation;
+    // An outlier swells the deviation, but never past this. The test spares most columns a second
+    // pass.
+    const bool far =
+        reach > std::min(7.0, std::sqrt(static_cast<double>(table_.rows - profile.missing) / 4)) *
+                    profile.deviation;
     if (!huge && (kept || !far)) return;
     const ColumnView cells = view(slot);
     int64_t row = 0;
     for (int64_t i = 0; i < cells.rows; ++i) {
-      const auto size = [&](double value) { return huge ? std::abs(value) : upper ? value : -value; };
+      const auto size = [&](double value) {
+        return huge ? std::abs(value) : upper ? value : -value;
+      };
       if (std::isnan(cells[row]) || size(cells[i]) > size(cells[row])) row = i;
     }
     if (!huge && !stands_alone(cells, cells[row])) return;
     const formats::Table again = read_words_at(j);
     const formats::Word& word = again.words[0][static_cast<size_t>(again.values[row])];
-    text_.fail_at(word.first, fmt::format("{} in {} {}", formats::quoted(word.text), mention(column),
-        huge ? "is too large to compute with. Divide the column by a power of ten."
-             : "lies over a thousand standard deviations from the rest, and would flatten them. If it stands for a missing value, leave the cell empty; if it is real, name the column in `keep`."));
+    text_.fail_at(
+        word.first,
+        fmt::format("{} in {} {}", formats::quoted(word.text), mention(column),
+                    huge ? "is too large to compute with. Divide the column by a power of ten."
+                         : "lies over a thousand standard deviations from the rest, and would "
+                           "flatten them. If it stands for a missing value, leave the cell empty; "
+                           "if it is real, name the column in `keep`."));
   }
 
   void keep_features() {
@@ -178,7 +204,10 @@ class TableReader {
       (used ? features : plan_.schema.left_out).push_back(std::move(columns_[slot]));
     }
     if (features.empty()) {
-      text_.file().fail(fmt::format("no column is left to learn from: {}. If one holds words to learn from, name it in `text`.", list_left_out(plan_.schema.left_out)));
+      text_.file().fail(
+          fmt::format("no column is left to learn from: {}. If one holds words to learn from, name "
+                      "it in `text`.",
+                      list_left_out(plan_.schema.left_out)));
     }
     if (features.size() < columns_.size()) data.x = data.x.index_select(1, at::tensor(slots));
     columns_ = std::move(features);
@@ -188,8 +217,10 @@ class TableReader {
 
   void copy_id(int64_t j) {
     const formats::Table cells = read_words_at(j);
-    IdColumn& id = result_.data.ids.emplace_back(Column{.name = layout_.names.empty() ? "" : layout_.names[j], .position = j}.title());
-    for (int64_t i = 0; i < cells.rows; ++i) id.cells.push_back(cells.words[0][static_cast<size_t>(cells.values[i])].text);
+    IdColumn& id = result_.data.ids.emplace_back(
+        Column{.name = layout_.names.empty() ? "" : layout_.names[j], .position = j}.title());
+    for (int64_t i = 0; i < cells.rows; ++i)
+      id.cells.push_back(cells.words[0][static_cast<size_t>(cells.values[i])].text);
   }
 
   const formats::Text& text_;

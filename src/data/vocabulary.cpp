@@ -22,7 +22,9 @@ struct RowCount {
 Vocabulary Vocabulary::fit(const Documents& documents, const at::Tensor& cells) {
   const at::Tensor column = cells.to(at::kDouble).contiguous();
   const std::span rows(column.const_data_ptr<double>(), column.numel());
-  const auto idf_of = [&](int32_t count) { return 1 + std::log(static_cast<double>(1 + rows.size()) / (1 + count)); };
+  const auto idf_of = [&](int32_t count) {
+    return 1 + std::log(static_cast<double>(1 + rows.size()) / (1 + count));
+  };
 
   Vocabulary fitted;
   std::vector<RowCount> counts(documents.words.size());
@@ -44,7 +46,9 @@ Vocabulary Vocabulary::fit(const Documents& documents, const at::Tensor& cells) 
     for (int32_t row = 0; row < std::ssize(rows); ++row) {
       const std::span<const int32_t> tokens = documents[rows[row]];
       for (size_t i = 1; i < tokens.size(); ++i) {
-        if ((tokens[i] & (parts - 1)) != part || counts[tokens[i]].rows < 2 || counts[tokens[i - 1]].rows < 2) continue;
+        if ((tokens[i] & (parts - 1)) != part || counts[tokens[i]].rows < 2 ||
+            counts[tokens[i - 1]].rows < 2)
+          continue;
         seen[feature[tokens[i - 1]] * std::ssize(fitted.words) + feature[tokens[i]]].meet(row);
       }
     }
@@ -52,7 +56,8 @@ Vocabulary Vocabulary::fit(const Documents& documents, const at::Tensor& cells) 
       if (count.rows >= 2) found[part].emplace_back(pair, count.rows);
     }
   });
-  for (int64_t part = 1; part < parts; ++part) found[0].insert(found[0].end(), found[part].begin(), found[part].end());
+  for (int64_t part = 1; part < parts; ++part)
+    found[0].insert(found[0].end(), found[part].begin(), found[part].end());
   std::ranges::sort(found[0]);
   for (const auto& [pair, count] : found[0]) {
     fitted.pairs.push_back(pair);
@@ -74,14 +79,17 @@ TermWeigher::TermWeigher(const Vocabulary& vocabulary, const Documents& document
   auto next = vocabulary.words.begin();
   for (const std::string& word : documents.words) {
     while (next != vocabulary.words.end() && *next < word) ++next;
-    known_.push_back(next != vocabulary.words.end() && *next == word ? static_cast<int32_t>(next - vocabulary.words.begin()) : -1);
+    known_.push_back(next != vocabulary.words.end() && *next == word
+                         ? static_cast<int32_t>(next - vocabulary.words.begin())
+                         : -1);
   }
   pairs_.reserve(vocabulary.pairs.size());
   auto feature = static_cast<int32_t>(vocabulary.words.size());
   for (const int64_t pair : vocabulary.pairs) pairs_.emplace(pair, feature++);
 }
 
-int64_t TermWeigher::write(double document, int32_t first_feature, int32_t* features, double* values) const {
+int64_t TermWeigher::write(double document, int32_t first_feature, int32_t* features,
+                           double* values) const {
   int32_t* end = features;
   int64_t before = -1;
   for (const int32_t token : documents_[document]) {

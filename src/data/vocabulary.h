@@ -15,7 +15,7 @@ struct Vocabulary {
 
   std::vector<std::string> words;  // sorted
   std::vector<int64_t> pairs;      // first word · words + second word, sorted
-  std::vector<double> idf;         // for each feature, 1 + ln((1 + rows) / (1 + the rows that have it))
+  std::vector<double> idf;  // for each feature, 1 + ln((1 + rows) / (1 + the rows that have it))
 };
 
 namespace data {

@@ -31,7 +31,8 @@ bool take_minus(std::string_view& text) {
 }
 
 std::string_view take_currency(std::string_view& text) {
-  return take_front(text, {"$", "R$", "US$", "€", "£", "¥", "￥", "₹", "₩", "₽", "USD", "EUR", "GBP", "CHF"});
+  return take_front(
+      text, {"$", "R$", "US$", "€", "£", "¥", "￥", "₹", "₩", "₽", "USD", "EUR", "GBP", "CHF"});
 }
 
 std::string_view take_digits(std::string_view& text) {
@@ -45,7 +46,9 @@ std::string take_whole_part(std::string_view& text, char decimal) {
   std::string digits(take_digits(text));
   if (digits.empty() || digits.size() > 3 || digits[0] == '0') return digits;
   std::string pairs;
-  for (std::string_view rest = text; take_space(rest) || !take_front(rest, {decimal == '.' ? "," : ".", "'", "\u2019"}).empty();) {
+  for (std::string_view rest = text;
+       take_space(rest) ||
+       !take_front(rest, {decimal == '.' ? "," : ".", "'", "\u2019"}).empty();) {
     const std::string_view group = take_digits(rest);
     if (group.size() != 3 && (group.size() != 2 || digits.size() > 2 || decimal != '.')) break;
     pairs += group;
@@ -59,7 +62,8 @@ std::string take_whole_part(std::string_view& text, char decimal) {
 /// It starts with a letter, a percent sign or a symbol beyond ASCII, and has no digit.
 bool is_unit(std::string_view text) {
   const auto first = static_cast<unsigned char>(text[0]);
-  return text.size() <= kLongestUnit && (std::isalpha(first) != 0 || first == '%' || first == '$' || first >= 0x80) &&
+  return text.size() <= kLongestUnit &&
+         (std::isalpha(first) != 0 || first == '%' || first == '$' || first >= 0x80) &&
          text.find_first_of("0123456789") == std::string_view::npos;
 }
 
@@ -80,7 +84,8 @@ std::optional<Amount> read_amount(std::string_view cell, char decimal) {
     cell.remove_prefix(1);
     number.append(".").append(take_digits(cell));
   }
-  if (std::string_view rest = cell; !take_front(rest, {"e-", "E-", "e+", "E+", "e", "E"}).empty() && !take_digits(rest).empty()) {
+  if (std::string_view rest = cell;
+      !take_front(rest, {"e-", "E-", "e+", "E+", "e", "E"}).empty() && !take_digits(rest).empty()) {
     number += cell.substr(0, cell.size() - rest.size());
     cell = rest;
   }

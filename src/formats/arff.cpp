@@ -33,7 +33,8 @@ void add_attribute(const Text& text, std::string_view line, TableLayout& layout)
   } else if (type == "date" || type == "string") {
     layout.declared.push_back(type == "date" ? Declared::kDate : Declared::kNothing);
   } else {
-    text.fail_at(line.data(), "this attribute's type must be numeric, string, date or a list in braces.");
+    text.fail_at(line.data(),
+                 "this attribute's type must be numeric, string, date or a list in braces.");
   }
 }
 
@@ -57,7 +58,9 @@ TableLayout inspect_arff(const Text& text) {
   layout.body = rest;
   const std::string_view first = take_statement(rest, text.newline());
   if (first.empty() || layout.width == 0) text.file().fail("the file has no rows.");
-  if (first[0] == '{') text.fail_at(first.data(), "sparse ARFF is not supported. Save it as LIBSVM, or as dense ARFF.");
+  if (first[0] == '{')
+    text.fail_at(first.data(),
+                 "sparse ARFF is not supported. Save it as LIBSVM, or as dense ARFF.");
   if (first.find(',') == std::string_view::npos && layout.width > 1) layout.dialect.separator = ' ';
   layout.sample = first_records(text, layout.dialect, kSampleRecords, layout.body);
   return layout;

@@ -4,7 +4,8 @@
 
 namespace perceptron::formats {
 
-std::vector<Record> first_records(const Text& text, const Dialect& dialect, size_t most, std::string_view part) {
+std::vector<Record> first_records(const Text& text, const Dialect& dialect, size_t most,
+                                  std::string_view part) {
   std::vector<Record> records;
   Cells cells(part, dialect);
   for (size_t seen = 0;
@@ -43,18 +44,20 @@ std::pair<size_t, double> usual_length(Records records) {
 char find_separator(const Text& text, Dialect dialect) {
   char best = ' ';
   double best_fraction = 0;
+  bool best_fits_first = true;
   for (const char separator : {'\t', ';', ',', '|'}) {  // Commas are the likeliest inside a cell.
     dialect.separator = separator;
     auto records = first_records(text, dialect, 64, text.all());
     // A wrong separator can take a closing quote for an opening one.
     if (!records.empty() && records.back().open_quote) records.pop_back();
     const auto [length, fraction] = usual_length(records);
-    if (length < 2 || fraction <= 1.2 * best_fraction) continue;
+    const bool fits_header_too = fraction == 1 && !best_fits_first && records.size() > 2;
+    if (length < 2 || (fraction <= 1.2 * best_fraction && !fits_header_too)) continue;
+    best_fits_first = records[0].cells.size() == length;
     best = separator;
     best_fraction = fraction;
   }
   return best;
 }
-
 
 }  // namespace perceptron::formats

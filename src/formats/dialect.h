@@ -27,7 +27,8 @@ struct Record {
 using Records = std::span<const Record>;
 
 /// The first records of `part` that are not blank.
-std::vector<Record> first_records(const Text& text, const Dialect& dialect, size_t most, std::string_view part);
+std::vector<Record> first_records(const Text& text, const Dialect& dialect, size_t most,
+                                  std::string_view part);
 
 /// The commonest number of cells, and the fraction of the records that have it.
 std::pair<size_t, double> usual_length(Records records);

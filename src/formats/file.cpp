@@ -67,19 +67,24 @@ Growing unpack(const File& file) {
   const std::unique_ptr<z_stream, int (*)(z_stream*)> closer(&stream, inflateEnd);
   Growing all;
   std::string_view rest = file.bytes();
-  for (int status = Z_OK; status != Z_STREAM_END || (is_gzip(rest) && inflateReset(&stream) == Z_OK);) {
+  for (int status = Z_OK;
+       status != Z_STREAM_END || (is_gzip(rest) && inflateReset(&stream) == Z_OK);) {
     const std::string_view block = rest.substr(0, Growing::kBlock);
     stream.next_in = reinterpret_cast<const Bytef*>(block.data());
     stream.avail_in = block.size();
     stream.next_out = reinterpret_cast<Bytef*>(all.room(file));
     stream.avail_out = Growing::kBlock;
     status = inflate(&stream, Z_NO_FLUSH);
-    if (status != Z_OK && status != Z_STREAM_END) file.fail("the gzip data is cut short or damaged. Get the file again.");
+    if (status != Z_OK && status != Z_STREAM_END)
+      file.fail("the gzip data is cut short or damaged. Get the file again.");
     rest.remove_prefix(block.size() - stream.avail_in);
     all.size += Growing::kBlock - stream.avail_out;
   }
   if (rest.find_first_not_of('\0') != std::string_view::npos) {  // Tapes pad with zeros.
-    file.fail(fmt::format("{} bytes that are not gzip follow its gzip data. If rows were appended to it, pack them too.", rest.size()));
+    file.fail(
+        fmt::format("{} bytes that are not gzip follow its gzip data. If rows were appended to it, "
+                    "pack them too.",
+                    rest.size()));
   }
   return all;
 }

@@ -27,7 +27,7 @@ class File {
   /// Throws Error, as "name: message".
   [[noreturn]] void fail(std::string_view message) const;
 
- std::vector<int64_t> skipped_lines;  // in order: those of the file on disk that `bytes` lacks
+  std::vector<int64_t> skipped_lines;  // in order: those of the file on disk that `bytes` lacks
 
  private:
   std::string name_;

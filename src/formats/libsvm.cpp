@@ -134,8 +134,8 @@ class LineReader {
     for (int32_t e = first; e < stored; ++e) {
       std::tie(columns_[e], values_[e]) = pairs[e - first];
       if (e == first || columns_[e] != columns_[e - 1]) continue;
-      text_.fail_at(line, fmt::format("feature index {} is repeated. Give it one value.",
-                                      columns_[e] + 1));
+      text_.fail_at(
+          line, fmt::format("feature index {} is repeated. Give it one value.", columns_[e] + 1));
     }
   }
 
@@ -210,7 +210,8 @@ bool is_libsvm(const Text& text) {
   return false;
 }
 
-SparseTable read_libsvm(const Text& text, const std::optional<FeatureSpace>& space, bool labelled, size_t chunk_bytes) {
+SparseTable read_libsvm(const Text& text, const std::optional<FeatureSpace>& space, bool labelled,
+                        size_t chunk_bytes) {
   const std::vector<Chunk> chunks = text.split(text.all(), chunk_bytes, ':');
   const int64_t count = std::ssize(chunks) - 1;
   const Chunk& totals = chunks.back();
@@ -255,7 +256,8 @@ SparseTable read_libsvm(const Text& text, const std::optional<FeatureSpace>& spa
   if (table.rows == 0) text.file().fail("the file has no rows.");
   table.labels = std::move(labels).finish();
   table.space = space ? *space : space_in_use(table, lowest, highest);
-  if (lowest < 0 || table.space.first_index != 1 || highest >= table.space.features || !table.space.indices.empty()) {
+  if (lowest < 0 || table.space.first_index != 1 || highest >= table.space.features ||
+      !table.space.indices.empty()) {
     renumber(table);
   }
   return table;

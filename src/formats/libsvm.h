@@ -32,8 +32,9 @@ struct SparseTable {
 bool is_libsvm(const Text& text);
 
 /// Without a `space`, the indices start at 0 if a 0 occurs, and else at 1. Where they run high
-/// and most are unused, only those in use become columns. Unless `labelled`, a label may be any word.
-SparseTable read_libsvm(const Text& text, const std::optional<FeatureSpace>& space = {}, bool labelled = true,
-                        size_t chunk_bytes = kChunkBytes);
+/// and most are unused, only those in use become columns. Unless `labelled`, a label may be any
+/// word.
+SparseTable read_libsvm(const Text& text, const std::optional<FeatureSpace>& space = {},
+                        bool labelled = true, size_t chunk_bytes = kChunkBytes);
 
 }  // namespace perceptron::formats

@@ -33,8 +33,13 @@ struct ChunkContents {
 
 class ChunkReader {
  public:
-  ChunkReader(const Text& text, const TableLayout& layout, const TableRequest& request, std::string_view chunk)
-      : text_(text), layout_(layout), plan_(request.columns), every_row_(request.every_row), cells_(chunk, layout.dialect) {}
+  ChunkReader(const Text& text, const TableLayout& layout, const TableRequest& request,
+              std::string_view chunk)
+      : text_(text),
+        layout_(layout),
+        plan_(request.columns),
+        every_row_(request.every_row),
+        cells_(chunk, layout.dialect) {}
 
   ChunkContents read(double* out, int64_t slots) && {
     for (cells_.skip_comments(); !cells_.done(); cells_.skip_comments()) {
@@ -94,7 +99,9 @@ class ChunkReader {
       column = read_numbers(column, row);
       const std::string_view cell = cells_.next();
       if (cells_.open_quote() != nullptr) throw OpenQuote{cells_.open_quote()};
-      if (cell.empty() && layout_.dialect.separator == ' ' && cells_.record_ended() && column >= layout_.width) break;
+      if (cell.empty() && layout_.dialect.separator == ' ' && cells_.record_ended() &&
+          column >= layout_.width)
+        break;
       if (column + 1 < layout_.width && cells_.record_ended()) fail_ragged(start, column + 1);
       if (column < layout_.width) store(column, cell, row);
       if (++column <= layout_.width || !cell.empty()) filled = column;
@@ -153,7 +160,8 @@ Table read_chunks(const Text& text, const TableLayout& layout, const TableReques
 
   std::vector<ChunkContents> found(count);
   parallel_for(count, [&](int64_t i) {
-    found[i] = ChunkReader(text, layout, request, chunks[i].text).read(table.values.get() + chunks[i].first_row * table.slots, table.slots);
+    found[i] = ChunkReader(text, layout, request, chunks[i].text)
+                   .read(table.values.get() + chunks[i].first_row * table.slots, table.slots);
     text.file().release(chunks[i].text);
   });
 
@@ -191,7 +199,8 @@ Table read_table(const Text& text, const TableLayout& layout, TableRequest reque
   try {
     return read_chunks(text, layout, request);
   } catch (const OpenQuote& quote) {
-    if (request.chunk_bytes >= layout.body.size()) text.fail_at(quote.at, "a quote opens here and never closes.");
+    if (request.chunk_bytes >= layout.body.size())
+      text.fail_at(quote.at, "a quote opens here and never closes.");
   }
   request.chunk_bytes = layout.body.size();
   return read_table(text, layout, std::move(request));

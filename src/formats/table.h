@@ -24,12 +24,14 @@ struct Table {
   Buffer<double> values;  // [rows, slots]: a number, NaN for a missing one, or the code of a word
   std::vector<std::vector<Word>> words;  // by slot, then by code
   Labels labels;
-  /// By slot: a column of numbers had a cell that is not a plain finite one, and is to be read as words.
+  /// By slot: a column of numbers had a cell that is not a plain finite one, and is to be read as
+  /// words.
   std::vector<bool> irregular;
   int64_t repeated_headers = 0;  // which were passed over
 };
 
-/// A row with nothing in it is passed over, unless `every_row` is set and it has all its separators.
+/// A row with nothing in it is passed over, unless `every_row` is set and it has all its
+/// separators.
 struct TableRequest {
   std::vector<ColumnPlan> columns;
   bool every_row = false;

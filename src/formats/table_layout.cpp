@@ -51,9 +51,11 @@ class Inspector {
     if (has_header()) take_header();
 
     layout_.width = static_cast<int64_t>(width_);
-    if (rest_.empty() && !hint_.known_names) text_.file().fail("the file has a header but no rows.");
+    if (rest_.empty() && !hint_.known_names)
+      text_.file().fail("the file has a header but no rows.");
     const size_t above = all_.size() - rest_.size();
-    layout_.body = {above > 0 ? all_[above - 1].end : text_.all().data(), text_.all().data() + text_.all().size()};
+    layout_.body = {above > 0 ? all_[above - 1].end : text_.all().data(),
+                    text_.all().data() + text_.all().size()};
     layout_.sample.assign(rest_.begin(), rest_.end());
     return layout_;
   }
@@ -65,7 +67,9 @@ class Inspector {
     return amount && (amount->unit.empty() || amount->unit == "%" || amount->is_money);
   }
 
-  static bool has_number(const Record& record) { return std::ranges::any_of(record.cells, is_number); }
+  static bool has_number(const Record& record) {
+    return std::ranges::any_of(record.cells, is_number);
+  }
 
   /// The column's numbers and its words.
   static std::pair<size_t, size_t> count_kinds(Records records, size_t column) {
@@ -105,13 +109,17 @@ class Inspector {
 
   size_t count_titles() const {
     // A later file's header is known. Without one, a row with gaps is still a row.
-    for (size_t i = 0; i < std::min<size_t>(kMostTitles, all_.size()) && hint_.present != false; ++i) {
+    for (size_t i = 0; i < std::min<size_t>(kMostTitles, all_.size()) && hint_.present != false;
+         ++i) {
       const Record& line = all_[i];
-      if (line.cells.size() + 1 >= width_ && !is_number(line.cells[0]) && names_known(line) && is_remark(all_[0])) return i;
+      if (line.cells.size() + 1 >= width_ && !is_number(line.cells[0]) && names_known(line) &&
+          is_remark(all_[0]))
+        return i;
     }
     const bool has_gaps = hint_.known_names || hint_.present == false;
     const auto is_title = [&](size_t i) {
-      return is_remark(all_[i]) && !reads_as_names(i) && !(has_gaps && all_[i].cells.size() == width_ && !all_[i].cells[0].starts_with('#'));
+      return is_remark(all_[i]) && !reads_as_names(i) &&
+             !(has_gaps && all_[i].cells.size() == width_ && !all_[i].cells[0].starts_with('#'));
     };
     size_t titles = 0;
     while (titles + 1 < all_.size() && is_title(titles)) ++titles;
@@ -161,7 +169,9 @@ class Inspector {
       if (is_missing(cell)) continue;
       const auto [numbers, words] = count_kinds(below, j);
       if (numbers > words) {
-        const bool has_units = std::ranges::any_of(below, [&](const Record& r) { return read_amount(r.cell(j)) && !is_number(r.cell(j)); });
+        const bool has_units = std::ranges::any_of(below, [&](const Record& r) {
+          return read_amount(r.cell(j)) && !is_number(r.cell(j));
+        });
         ++(is_number(cell) || (has_units && read_amount(cell)) ? votes.values : votes.names);
         continue;
       }
@@ -181,11 +191,17 @@ class Inspector {
     if (hint_.present) return *hint_.present;
     const Record& first = rest_[0];
     std::vector<Record> below;  // A header may come again, where files were joined.
-    std::ranges::copy_if(rest_.subspan(1), std::back_inserter(below), [&](const Record& record) { return has_number(first) || record.cells != first.cells; });
-    const auto is_asked = [&](const std::string& name) { return !is_number(name) && std::ranges::count(first.cells, name) > 0; };
+    std::ranges::copy_if(rest_.subspan(1), std::back_inserter(below), [&](const Record& record) {
+      return has_number(first) || record.cells != first.cells;
+    });
+    const auto is_asked = [&](const std::string& name) {
+      return !is_number(name) && std::ranges::count(first.cells, name) > 0;
+    };
     if (names_known(first) || std::ranges::any_of(hint_.asked_names, is_asked)) return true;
     const bool numbered = is_default_header(first) && below.size() >= 2;
-    if (numbered && !recurs(first, below, width_ - 1) && (!hint_.known_names || width_ > hint_.least_width)) return true;
+    if (numbered && !recurs(first, below, width_ - 1) &&
+        (!hint_.known_names || width_ > hint_.least_width))
+      return true;
     const auto [names, strangers, values, last_is_stranger] = count_votes(first, below);
     if (names > values || (names > 0 && names == values && !has_number(first))) return true;
     if (values == 0) return strangers > 0 && !hint_.known_names;
@@ -227,11 +243,16 @@ class Inspector {
     if (!std::ranges::all_of(cells, [](auto cell) { return cell.empty() || is_number(cell); })) {
       layout_.header = {header.start, header.end};
     }
-    if (hint_.known_names || rest_.size() < 3 || std::string_view(rest_[0].start, rest_[0].end) == layout_.header) return;
+    if (hint_.known_names || rest_.size() < 3 ||
+        std::string_view(rest_[0].start, rest_[0].end) == layout_.header)
+      return;
     const Votes second = count_votes(rest_[0], rest_.subspan(1));
     if (second.names < 2 || second.values > 0) return;
-    text_.fail_at(rest_[0].start, fmt::format("this row and line {} both read as headers. Leave one of them out with `skip_lines`.",
-                                              text_.line_of(header.start)));
+    text_.fail_at(
+        rest_[0].start,
+        fmt::format(
+            "this row and line {} both read as headers. Leave one of them out with `skip_lines`.",
+            text_.line_of(header.start)));
   }
 
   const Text& text_;

@@ -9,14 +9,15 @@
 #include "formats/unicode.h"
 #include "formats/words.h"
 #include "perceptron/error.h"
-#include "support/split.h"
 #include "support/parallel.h"
+#include "support/split.h"
 
 namespace perceptron::formats {
 namespace {
 
 constexpr std::string_view kSaveAs = "Save it as \"CSV UTF-8\".";
-constexpr std::string_view kSaveOrName = "Save it as \"CSV UTF-8\", or name its `encoding`, such as";
+constexpr std::string_view kSaveOrName =
+    "Save it as \"CSV UTF-8\", or name its `encoding`, such as";
 
 // Counting into a byte at a time lets the compiler keep sixteen counts in one vector.
 int64_t count_byte(std::string_view text, char wanted) {
@@ -37,13 +38,16 @@ char find_newline(std::string_view text) {
 /// A number, then a bar that opens a namespace or name:value pairs.
 bool is_vowpal_wabbit(std::string_view line) {
   const size_t bar = line.find('|');
-  if (bar == std::string_view::npos || !to_number(line.substr(0, std::min(bar, line.find(' '))))) return false;
+  if (bar == std::string_view::npos || !to_number(line.substr(0, std::min(bar, line.find(' ')))))
+    return false;
   const std::vector<std::string> words = perceptron::split(line.substr(bar + 1), " \r");
   const auto is_pair = [](const std::string& word) {
     const size_t colon = word.find(':');
-    return colon != std::string::npos && std::isalpha(static_cast<unsigned char>(word[0])) != 0 && to_number(word.substr(colon + 1));
+    return colon != std::string::npos && std::isalpha(static_cast<unsigned char>(word[0])) != 0 &&
+           to_number(word.substr(colon + 1));
   };
-  return line[bar - 1] == ' ' && (std::ranges::any_of(words, is_pair) || (words.size() > 2 && std::ranges::count(line, '|') == 1));
+  return line[bar - 1] == ' ' && (std::ranges::any_of(words, is_pair) ||
+                                  (words.size() > 2 && std::ranges::count(line, '|') == 1));
 }
 
 }  // namespace
@@ -54,22 +58,28 @@ Text::Text(const File& file) : file_(file), text_(file.bytes()) {
     file.fail(fmt::format("this is a workbook or a zip archive, not text. {}", kSaveAs));
   }
   if (text_.starts_with("PAR1") && text_.ends_with("PAR1")) {
-    file.fail("this is a Parquet file. Save it as CSV, as with pandas.read_parquet(...).to_csv(...).");
+    file.fail(
+        "this is a Parquet file. Save it as CSV, as with pandas.read_parquet(...).to_csv(...).");
   }
   if (text_.starts_with("\xFF\xFE") || text_.starts_with("\xFE\xFF")) {
     file.fail(fmt::format("the text is UTF-16, not UTF-8. {} utf-16.", kSaveOrName));
   }
   const std::string_view head = text_.substr(0, kChunkBytes);
   if (head.find('\0') != std::string_view::npos) {
-    file.fail(fmt::format("this is a binary file, or text that is not UTF-8. {} utf-16le.", kSaveOrName));
+    file.fail(
+        fmt::format("this is a binary file, or text that is not UTF-8. {} utf-16le.", kSaveOrName));
   }
   if (text_.find_first_not_of(" \t\r\n") == std::string_view::npos) file.fail("the file is empty.");
   newline_ = find_newline(text_);
   if (head.starts_with("__label__")) {
-    file.fail("this is fastText's format. Save it as a table with a column of text and a column of labels.");
+    file.fail(
+        "this is fastText's format. Save it as a table with a column of text and a column of "
+        "labels.");
   }
   if (is_vowpal_wabbit(head.substr(0, head.find(newline_)))) {
-    file.fail("this is Vowpal Wabbit's format. Save it as LIBSVM or as a table. A table with bars between its cells needs a header.");
+    file.fail(
+        "this is Vowpal Wabbit's format. Save it as LIBSVM or as a table. A table with bars "
+        "between its cells needs a header.");
   }
   check_encoding(head.substr(0, head.rfind(newline_) + 1));
 }
@@ -77,7 +87,8 @@ Text::Text(const File& file) : file_(file), text_(file.bytes()) {
 void Text::check_encoding(std::string_view part) const {
   const simdutf::result result = simdutf::validate_utf8_with_errors(part.data(), part.size());
   if (result.error != simdutf::SUCCESS) {
-    fail_at(part.data() + result.count, fmt::format("the text is not UTF-8. {} windows-1252 or gbk.", kSaveOrName));
+    fail_at(part.data() + result.count,
+            fmt::format("the text is not UTF-8. {} windows-1252 or gbk.", kSaveOrName));
   }
 }
 
@@ -128,7 +139,9 @@ File edited(const File& file, const std::string& encoding, std::vector<int64_t> 
   for (const int64_t skipped : skip_lines) {
     if (skipped < 1) file.fail("`skip_lines` counts lines from 1.");
     for (; line <= skipped; ++line) {
-      if (rest.empty()) file.fail(fmt::format("`skip_lines` names line {}, but the file has {}.", skipped, line - 1));
+      if (rest.empty())
+        file.fail(
+            fmt::format("`skip_lines` names line {}, but the file has {}.", skipped, line - 1));
       const size_t size = std::min(rest.find(newline), rest.size() - 1) + 1;
       if (line < skipped) kept += rest.substr(0, size);
       rest.remove_prefix(size);

@@ -20,7 +20,8 @@ struct Chunk {
 /// A file that is UTF-8 text.
 class Text {
  public:
-  /// Fails, saying how to save the file, if it is empty, binary, or in a format that is known and not read.
+  /// Fails, saying how to save the file, if it is empty, binary, or in a format that is known and
+  /// not read.
   explicit Text(const File& file);
 
   const File& file() const { return file_; }

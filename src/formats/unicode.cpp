@@ -18,7 +18,8 @@ icu::UnicodeString folded(std::string_view text) {
   UErrorCode status = U_ZERO_ERROR;
   const icu::Normalizer2* const folding = icu::Normalizer2::getNFKCCasefoldInstance(status);
   check_icu(status);
-  return folding->normalize(icu::UnicodeString::fromUTF8({text.data(), static_cast<int32_t>(text.size())}), status);
+  return folding->normalize(
+      icu::UnicodeString::fromUTF8({text.data(), static_cast<int32_t>(text.size())}), status);
 }
 
 }  // namespace
@@ -45,8 +46,10 @@ std::vector<std::string> WordBreaker::words(std::string_view text) {
   icu::BreakIterator& breaks = *state_->breaks;
   breaks.setText(all);
   std::vector<std::string> found;
-  for (int32_t first = 0, last = 0; (last = breaks.next()) != icu::BreakIterator::DONE; first = last) {
-    if (breaks.getRuleStatus() >= UBRK_WORD_NONE_LIMIT) all.tempSubStringBetween(first, last).toUTF8String(found.emplace_back());
+  for (int32_t first = 0, last = 0; (last = breaks.next()) != icu::BreakIterator::DONE;
+       first = last) {
+    if (breaks.getRuleStatus() >= UBRK_WORD_NONE_LIMIT)
+      all.tempSubStringBetween(first, last).toUTF8String(found.emplace_back());
   }
   return found;
 }
@@ -54,13 +57,16 @@ std::vector<std::string> WordBreaker::words(std::string_view text) {
 std::string to_utf8(const File& file, const std::string& encoding) {
   const std::string_view bytes = file.bytes();
   constexpr size_t kMostGrowth = 3;
-  if (bytes.size() > 700'000'000) file.fail("`encoding` takes up to 700 MB. Convert it to UTF-8 with iconv.");
+  if (bytes.size() > 700'000'000)
+    file.fail("`encoding` takes up to 700 MB. Convert it to UTF-8 with iconv.");
   std::string text(kMostGrowth * bytes.size() + 1, '\0');
   UErrorCode status = U_ZERO_ERROR;
-  const int32_t size = ucnv_convert("UTF-8", encoding.c_str(), text.data(), static_cast<int32_t>(text.size()),
-                                    bytes.empty() ? "" : bytes.data(), static_cast<int32_t>(bytes.size()), &status);
+  const int32_t size =
+      ucnv_convert("UTF-8", encoding.c_str(), text.data(), static_cast<int32_t>(text.size()),
+                   bytes.empty() ? "" : bytes.data(), static_cast<int32_t>(bytes.size()), &status);
   if (U_FAILURE(status) != 0) {
-    file.fail("it cannot be read with the `encoding` " + formats::quoted(encoding) + ". Give a name such as latin1, windows-1252, gbk or utf-16.");
+    file.fail("it cannot be read with the `encoding` " + formats::quoted(encoding) +
+              ". Give a name such as latin1, windows-1252, gbk or utf-16.");
   }
   text.resize(size);
   return text;

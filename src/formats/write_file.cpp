@@ -106,7 +106,8 @@ void write_file(const fs::path& path, std::string_view contents) {
 
 fs::path check_writable(const fs::path& path) {
   const Destination to = find_destination(path);
-  if (to.is_stream()) return to.descriptor >= 0 ? fs::path("/dev/fd") / std::to_string(to.descriptor) : to.path;
+  if (to.is_stream())
+    return to.descriptor >= 0 ? fs::path("/dev/fd") / std::to_string(to.descriptor) : to.path;
   const auto [draft, file] = open_draft(to);
   fail_on(write_and_close(file, "", false), path);
   fs::remove(draft);

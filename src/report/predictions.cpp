@@ -28,7 +28,8 @@ std::string csv_cell(const std::string& name) {
 }  // namespace
 }  // namespace report
 
-std::string prediction_header(const std::vector<IdColumn>& ids, const std::vector<std::string>& number_names) {
+std::string prediction_header(const std::vector<IdColumn>& ids,
+                              const std::vector<std::string>& number_names) {
   std::string line;
   for (const IdColumn& id : ids) line += report::csv_cell(id.name) + ",";
   line += "prediction";
@@ -37,7 +38,8 @@ std::string prediction_header(const std::vector<IdColumn>& ids, const std::vecto
 }
 
 std::string prediction_lines(const at::Tensor& predicted, const std::vector<std::string>& classes,
-                             const at::Tensor& numbers, bool csv, const std::vector<IdColumn>& ids) {
+                             const at::Tensor& numbers, bool csv,
+                             const std::vector<IdColumn>& ids) {
   std::vector<std::string> names = classes;
   for (std::string& name : names) {
     std::ranges::replace(name, '\n', ' ');  // one line for each row

@@ -28,12 +28,13 @@ std::string text_of(const T& value) {
 
 ModelSpec perceptron_spec(ModelSpec spec, Variant variant) {
   const PerceptronOptions usual(1);
-  spec.options = {{"lr", Type::positive_number(), text_of(usual.lr()), "The learning rate"},
-                  {"required_margin", Type::non_negative_number(), text_of(usual.required_margin()),
-                   "A row is a mistake while y * score is at most this"},
-                  {"bias_share", Type::positive_number(), text_of(usual.bias_share()),
-                   "Multiplies the bias's steps"},
-                  {"init", Type::one_of<Init>(), text_of(usual.init()), "The starting weights", kFixed}};
+  spec.options = {
+      {"lr", Type::positive_number(), text_of(usual.lr()), "The learning rate"},
+      {"required_margin", Type::non_negative_number(), text_of(usual.required_margin()),
+       "A row is a mistake while y * score is at most this"},
+      {"bias_share", Type::positive_number(), text_of(usual.bias_share()),
+       "Multiplies the bias's steps"},
+      {"init", Type::one_of<Init>(), text_of(usual.init()), "The starting weights", kFixed}};
   spec.make = [variant](const Blueprint& plan) {
     return Perceptron(PerceptronOptions(plan.features, plan.outputs)
                           .variant(variant)
@@ -79,29 +80,30 @@ ModelSpec baseline_spec(ModelSpec spec) {
 
 ModelSpec kernel_spec() {
   const KernelPerceptronOptions usual(1);
-  return {.name = "kernel",
-          .summary = "the kernel perceptron, averaged",
-          .make =
-              [](const Blueprint& plan) {
-                return KernelPerceptron(KernelPerceptronOptions(plan.features, plan.outputs)
-                                            .kernel(plan.settings.get<Kernel>("kernel"))
-                                            .gamma(plan.settings.get_if_set<double>("gamma"))
-                                            .degree(plan.settings.get<int64_t>("degree"))
-                                            .averaged(plan.settings.get<bool>("averaged"))
-                                            .block_size(plan.settings.get<int64_t>("block_size")))
-                    .ptr();
-              },
-          .options = {{"kernel", Type::one_of<Kernel>(), text_of(usual.kernel()), "The kernel", kFixed},
-                      {"gamma", Type::positive_number(), "",
-                       "The kernel's scale; by default from the data", kFixed},
-                      {"degree", Type::whole_number(1, 20), text_of(usual.degree()),
-                       "The polynomial's degree", kFixed},
-                      {"averaged", Type::boolean(), text_of(usual.averaged()),
-                       "Average the kernel perceptron's weights", kFixed},
-                      {"block_size", Type::whole_number(1, 8192), text_of(usual.block_size()),
-                       "The rows in one kernel product; it changes only the speed"}},
-          .effort = 100,
-          .is_nonlinear = true};
+  return {
+      .name = "kernel",
+      .summary = "the kernel perceptron, averaged",
+      .make =
+          [](const Blueprint& plan) {
+            return KernelPerceptron(KernelPerceptronOptions(plan.features, plan.outputs)
+                                        .kernel(plan.settings.get<Kernel>("kernel"))
+                                        .gamma(plan.settings.get_if_set<double>("gamma"))
+                                        .degree(plan.settings.get<int64_t>("degree"))
+                                        .averaged(plan.settings.get<bool>("averaged"))
+                                        .block_size(plan.settings.get<int64_t>("block_size")))
+                .ptr();
+          },
+      .options = {{"kernel", Type::one_of<Kernel>(), text_of(usual.kernel()), "The kernel", kFixed},
+                  {"gamma", Type::positive_number(), "",
+                   "The kernel's scale; by default from the data", kFixed},
+                  {"degree", Type::whole_number(1, 20), text_of(usual.degree()),
+                   "The polynomial's degree", kFixed},
+                  {"averaged", Type::boolean(), text_of(usual.averaged()),
+                   "Average the kernel perceptron's weights", kFixed},
+                  {"block_size", Type::whole_number(1, 8192), text_of(usual.block_size()),
+                   "The rows in one kernel product; it changes only the speed"}},
+      .effort = 100,
+      .is_nonlinear = true};
 }
 
 }  // namespace

@@ -76,10 +76,11 @@ int64_t default_repeats(const Dataset& train, const Models& models) {
   const bool dense = train.x.layout() == at::kStrided;
   double words = 0;  // Each is a sparse entry, and so are some of the pairs.
   for (const auto& [input, documents] : train.documents) {
-    words += static_cast<double>(documents->tokens.size()) / static_cast<double>(documents->offsets.size());
+    words += static_cast<double>(documents->tokens.size()) /
+             static_cast<double>(documents->offsets.size());
   }
-  const double row_length = 8 * words +
-      (dense ? static_cast<double>(train.x.size(1)) : 4 * static_cast<double>(train.x._nnz()) / rows);
+  const double row_length = 8 * words + (dense ? static_cast<double>(train.x.size(1))
+                                               : 4 * static_cast<double>(train.x._nnz()) / rows);
   // The wider the rows, the more often an exact solver goes through them.
   const double solving = std::max(static_cast<double>(FitOptions().epoch_limit(train.size())),
                                   std::min(100.0, static_cast<double>(train.x.size(1)) / 8));

@@ -12,6 +12,7 @@ nlohmann::json plan_json(const Encoder& encoder);
 detail::State encoder_tensors(const Encoder& encoder);
 
 /// Throws some std::exception if the parts do not fit together.
-Encoder encoder_from(const nlohmann::json& plan, std::vector<std::string> classes, const detail::State& tensors, int version);
+Encoder encoder_from(const nlohmann::json& plan, std::vector<std::string> classes,
+                     const detail::State& tensors, int version);
 
 }  // namespace perceptron::study

@@ -21,7 +21,8 @@ constexpr int kFormatVersion = 3;
 detail::State tensors_of(const Pipeline& pipeline) {
   detail::State tensors = detail::state_of(detail::module_of(*pipeline.model));
   for (const auto& [name, tensor] : study::encoder_tensors(pipeline.encoder)) {
-    TORCH_CHECK_VALUE(tensors.emplace(name, tensor).second, "A model file needs the name '", name, "' for itself. Rename the model's tensor.");
+    TORCH_CHECK_VALUE(tensors.emplace(name, tensor).second, "A model file needs the name '", name,
+                      "' for itself. Rename the model's tensor.");
   }
   return tensors;
 }
@@ -51,7 +52,6 @@ void choose_options(const json& options, ModelSpec& spec) {
     spec.chosen[name] = value.is_string() ? value.get<std::string>() : value.dump();
   }
 }
-
 
 }  // namespace
 
@@ -85,7 +85,8 @@ Pipeline load_pipeline(const std::filesystem::path& path, const std::vector<Mode
   try {
     json options = json::parse(metadata["options"]);
     if (version < 3) migrate_options(options, metadata["model"]);
-    pipeline = {.encoder = study::encoder_from(json::parse(metadata["encoding"]), json::parse(metadata["classes"]), tensors, version),
+    pipeline = {.encoder = study::encoder_from(json::parse(metadata["encoding"]),
+                                               json::parse(metadata["classes"]), tensors, version),
                 .spec = find_model(metadata["model"], own),
                 .seed = options.at("seed")};
     choose_options(options, pipeline.spec);

@@ -82,9 +82,11 @@ ModelSpec any_network_spec(std::string name, std::string summary) {
           .summary = std::move(summary),
           .options = {{"hidden", hidden, fmt::to_string(fmt::join(usual.hidden(), "+")),
                        "The hidden layers' widths; convN is a 3x3 convolution with N channels, "
-                       "then 2x2 max pooling", /*fixed=*/true},
+                       "then 2x2 max pooling",
+                       /*fixed=*/true},
                       {"image", image, "",
-                       "For convolutions, the shape of a table's rows, as in 8x8; IDX has its own", /*fixed=*/true},
+                       "For convolutions, the shape of a table's rows, as in 8x8; IDX has its own",
+                       /*fixed=*/true},
                       {"lr", OptionType::positive_number(), fmt::to_string(usual.lr()),
                        "The learning rate"},
                       {"batch_size", OptionType::whole_number(2),

@@ -44,7 +44,9 @@ Trained train_further(const Pipeline& pipeline, Dataset data, const TrainOptions
   TORCH_CHECK_VALUE(data.y.defined() && data.schema.classes == pipeline.classes(),
                     "train_further: read the rows with the pipeline, and with their labels.");
   if (pipeline.spec.training == Training::kExact) {
-    throw Error(pipeline.spec.name + " is solved exactly from all of its rows, so it would forget the old ones. Train it again on the old and new rows together, or use a model that trains by epochs.");
+    throw Error(pipeline.spec.name +
+                " is solved exactly from all of its rows, so it would forget the old ones. Train "
+                "it again on the old and new rows together, or use a model that trains by epochs.");
   }
   if (options.scaling) throw Error("a saved model keeps its `scale`.");
   ModelSpec spec = pipeline.spec;
@@ -52,7 +54,8 @@ Trained train_further(const Pipeline& pipeline, Dataset data, const TrainOptions
   spec = study::configured({spec}, options, {})[0];
   for (const Option& option : spec.table()) {
     const auto given = spec.chosen.find(option.name);
-    if (option.fixed && given != spec.chosen.end() && given->second != pipeline.spec.settings()[option.name]) {
+    if (option.fixed && given != spec.chosen.end() &&
+        given->second != pipeline.spec.settings()[option.name]) {
       throw Error("a saved model keeps its `" + option.name + "`. Train a new one to change that.");
     }
   }
@@ -62,9 +65,13 @@ Trained train_further(const Pipeline& pipeline, Dataset data, const TrainOptions
   study::Examples rows{.y = data.y, .outputs = encoder.schema.outputs()};
   rows.x = encoder.transform(std::move(data));
   const study::Stopwatch watch;
-  ModelResult result{.spec = spec, .model = study::make_model(spec, encoder.features(), rows.outputs, encoder.dtype, pipeline.seed)};
-  detail::load_state(detail::state_of(detail::module_of(*result.model)), detail::state_of(*pipeline.module()));
-  result.history = result.model->fit(rows.x, rows.y, study::fit_options(spec, rows.y, options.seed).progress(options.progress));
+  ModelResult result{.spec = spec,
+                     .model = study::make_model(spec, encoder.features(), rows.outputs,
+                                                encoder.dtype, pipeline.seed)};
+  detail::load_state(detail::state_of(detail::module_of(*result.model)),
+                     detail::state_of(*pipeline.module()));
+  result.history = result.model->fit(
+      rows.x, rows.y, study::fit_options(spec, rows.y, options.seed).progress(options.progress));
   result.fit_seconds = watch.seconds();
   result.C = spec.settings().get_if_set<double>("C");
   study::measure_on_training_rows(result, rows);

@@ -9,7 +9,6 @@
 // Named tensors to and from safetensors.
 namespace perceptron::study {
 
-
 void write_tensors(detail::State tensors, std::map<std::string, std::string> metadata,
                    const std::filesystem::path& path);
 

@@ -70,7 +70,8 @@ Table read_any_table(const File& file, Role role, bool every_row = false) {
   const TableLayout layout = inspect_table(text);
   std::vector<ColumnPlan> plan(layout.width);
   for (int64_t j = 0; j < layout.width; ++j)
-    plan[j] = {j + 1 < layout.width ? role : Role::kLabel, j, layout.dialect.separator == ';' ? ',' : '.'};
+    plan[j] = {j + 1 < layout.width ? role : Role::kLabel, j,
+               layout.dialect.separator == ';' ? ',' : '.'};
   return read_table(text, layout, {plan, every_row, any_chunk_size()});
 }
 
@@ -146,25 +147,32 @@ TEST(PlainNumber, TakesOneMinusSignAndOnlyFiniteValues) {
 
 RC_GTEST_PROP(Table, SurvivesMutation, ()) {
   expect_no_crash(any_table().text, [](const File& file) {
-    const Table table = read_any_table(file, *element(Role::kNumber, Role::kWords), *element(false, true));
+    const Table table =
+        read_any_table(file, *element(Role::kNumber, Role::kWords), *element(false, true));
     RC_ASSERT(std::ssize(table.labels.codes) == table.rows);
   });
 }
 
 RC_GTEST_PROP(Arff, SurvivesMutation, ()) {
-  const std::string arff = "% c\n@relation r\n@attribute 'a b' real\n@attribute c {'x,y',z}\n@data\n1,'x,y'\n% c\n?,'it\\'s'\n";
+  const std::string arff =
+      "% c\n@relation r\n@attribute 'a b' real\n@attribute c {'x,y',z}\n@data\n1,'x,y'\n% "
+      "c\n?,'it\\'s'\n";
   const Table table = read_any_table(File("arff", arff), Role::kNumber);
   RC_ASSERT(table.rows == 2 && table.labels.words[0].text == "x,y");
   expect_no_crash(arff, [](const File& file) { read_any_table(file, Role::kWords); });
 }
 
 TEST(Amount, TakesOnlyTrueGroupsAndOneUnit) {
-  const auto value = [](std::string_view cell, char mark) { return read_amount(cell, mark).value_or(Amount{-7}).value; };
+  const auto value = [](std::string_view cell, char mark) {
+    return read_amount(cell, mark).value_or(Amount{-7}).value;
+  };
   EXPECT_EQ(value("-$1,234,567.5", '.'), -1234567.5);
   EXPECT_EQ(value("(1.234,5 €)", ','), -1234.5);
   EXPECT_EQ(value("12,34,567", '.'), 1234567);
   EXPECT_EQ(value("2.5e3 m/s", '.'), 2500);
-  for (const char* cell : {"1,23", "0,123", "1234,567", "1.2.3", "3+", "$5 kg", "5-6", "A4", "$", "10:30"}) EXPECT_EQ(value(cell, '.'), -7) << cell;
+  for (const char* cell :
+       {"1,23", "0,123", "1234,567", "1.2.3", "3+", "$5 kg", "5-6", "A4", "$", "10:30"})
+    EXPECT_EQ(value(cell, '.'), -7) << cell;
 }
 
 RC_GTEST_PROP(Text, ItsCellsEncodingsAndSkippedLinesSurviveMutation, ()) {
@@ -174,7 +182,8 @@ RC_GTEST_PROP(Text, ItsCellsEncodingsAndSkippedLinesSurviveMutation, ()) {
     proven_mark(cell);
     RC_ASSERT(fold_case(fold_case(file.bytes())) == fold_case(file.bytes()));
     breaker.words(file.bytes());
-    const File changed = edited(file, *element<std::string>("", "latin1", "utf-16", "gbk"), {pick(0, 4)});
+    const File changed =
+        edited(file, *element<std::string>("", "latin1", "utf-16", "gbk"), {pick(0, 4)});
     const Text text(changed);
   });
 }
@@ -189,7 +198,9 @@ RC_GTEST_PROP(Gzip, GivesEveryMemberOrAnError, ()) {
   RC_ASSERT(std::string(File(packed.path()).bytes()) == "one\ntwo\n");
   std::ifstream stream(packed.path(), std::ios::binary);
   const std::string bytes(std::istreambuf_iterator<char>(stream), {});
-  RC_ASSERT(error_of([&] { File(ScratchFile(bytes + "three\n").path()); }).find("6 bytes that are not gzip") != std::string::npos);
+  RC_ASSERT(error_of([&] {
+              File(ScratchFile(bytes + "three\n").path());
+            }).find("6 bytes that are not gzip") != std::string::npos);
   const std::string mutant = mutated(bytes);
   try {
     const File file(ScratchFile(mutant).path());

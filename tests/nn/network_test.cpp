@@ -85,7 +85,8 @@ TEST(Network, TheBackwardRuleIsAutogradsStraightThroughGradient) {
       EXPECT_THAT(values(taken / taken.norm()), are(values(expected[l] / expected[l].norm()), 1e-4))
           << l;
       if (l < seen.size()) {
-        EXPECT_NEAR(taken.square().mean().sqrt().item<double>(), options.lr() * (1 + static_cast<double>(taken.size(0)) / 128), 1e-9);
+        EXPECT_NEAR(taken.square().mean().sqrt().item<double>(),
+                    options.lr() * (1 + static_cast<double>(taken.size(0)) / 128), 1e-9);
       }
     }
   }
@@ -152,7 +153,9 @@ TEST(Network, KeepsItsFoldedBiasRightWhenItConvergesEarlyFarFromTheOrigin) {
   const at::Tensor y = torch::arange(3000) % 2;
   const at::Tensor x = torch::rand({3000, 2}) + 3 * y.unsqueeze(1) + 100;
   MultilayerPerceptron network(NetworkOptions(2).init_seed(0));
-  network->fit(x, y, FitOptions().max_epochs(1000).callbacks({[](Epoch& epoch) { epoch.stop = epoch.number == 3; }}));
+  network->fit(x, y, FitOptions().max_epochs(1000).callbacks({[](Epoch& epoch) {
+    epoch.stop = epoch.number == 3;
+  }}));
   EXPECT_EQ(fraction_right(*network, x, y), 1);
 }
 

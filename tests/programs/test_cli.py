@@ -156,7 +156,7 @@ def test_ids_come_in_front_of_each_prediction_as_text():
     perceptron("train", FRUIT, "--model", "svm", "-o", "model")
     Path("new").write_text('key,grams,color,sugar\n=1+1,150,red,11\n"a,b",1500,green,8\n')
     printed = perceptron("predict", "model", "new", "--id", "key,grams").stdout
-    assert printed == "key,grams,prediction\n'=1+1,150,apple\n\"a,b\",1500,melon\n"
+    assert printed == 'key,grams,prediction\n\'=1+1,150,apple\n"a,b",1500,melon\n'
     header = perceptron("predict", "model", "new", "--id", 1, "--scores").stdout.splitlines()[0]
     assert header == "key,prediction,score_apple,score_lemon,score_melon"
 

@@ -31,7 +31,8 @@ TEST(Table, ReadsTheSameHoweverItWasSaved) {
            "a,a,c\n1.5,-2,no\n3,4.25,yes\n",
            "a,b,c\n$1.50,(2),no\n$3,4.25,yes\n",
            "a;b;c\n1,5 kg;\u22122 %;no\n3 kg;4,25 %;yes\n",
-           "% birds\n@RELATION r\n@attribute 'a b' real\n@attribute b NUMERIC\n@attribute c {no, yes}\n@data\n1.5,-2,no\n% c\n3,4.25,'yes'\n",
+           "% birds\n@RELATION r\n@attribute 'a b' real\n@attribute b NUMERIC\n@attribute c {no, "
+           "yes}\n@data\n1.5,-2,no\n% c\n3,4.25,'yes'\n",
        }) {
     SCOPED_TRACE(text);
     Dataset data;
@@ -88,21 +89,28 @@ TEST(Table, SaysWhatIsWrongAndWhere) {
   EXPECT_ERROR(read_text(good + "1,oops,0\n"),
                "line 2002: column 'b' holds numbers, but 'oops' is not one");
   EXPECT_ERROR(read_text("a,b\n1,0\nn.a.,1\n3,1\n"), "line 3: column 'a' holds numbers");
-  EXPECT_ERROR(read_text("a,b\n€1200,0\n$3.50,1\n"), "line 3: column 'a' holds numbers, but '$3.50' is not in '€'");
-  EXPECT_ERROR(read_text("a,b\n<5,0\n<5,0\n<5,0\n6.5,1\n7.5,1\n"), "line 2: column 'a' holds numbers, but '<5'");
-  EXPECT_ERROR(read_text(good + "-99999,1.5,0\n"), "line 2002: '-99999' in column 'a' lies over a thousand");
+  EXPECT_ERROR(read_text("a,b\n€1200,0\n$3.50,1\n"),
+               "line 3: column 'a' holds numbers, but '$3.50' is not in '€'");
+  EXPECT_ERROR(read_text("a,b\n<5,0\n<5,0\n<5,0\n6.5,1\n7.5,1\n"),
+               "line 2: column 'a' holds numbers, but '<5'");
+  EXPECT_ERROR(read_text(good + "-99999,1.5,0\n"),
+               "line 2002: '-99999' in column 'a' lies over a thousand");
   EXPECT_EQ(read_text(good + "-99999,1.5,0\n", {.keep = {"a"}}).size(), 2001);
   EXPECT_ERROR(read_text("1e300,0\n-1e300,1\n"), "in column 1 is too large");
-  EXPECT_ERROR(read_text("a,b,c\ncm,kg,\n1,2,x\n3,4,y\n"), "line 2: this row and line 1 both read as headers");
-  EXPECT_ERROR(read_text("a,b,c\ncm,kg,\n1,2,x\n3,?!,y\n4,5,y\n", {.skip_lines = {2}}), "line 4: column 'b'");
+  EXPECT_ERROR(read_text("a,b,c\ncm,kg,\n1,2,x\n3,4,y\n"),
+               "line 2: this row and line 1 both read as headers");
+  EXPECT_ERROR(read_text("a,b,c\ncm,kg,\n1,2,x\n3,?!,y\n4,5,y\n", {.skip_lines = {2}}),
+               "line 4: column 'b'");
   EXPECT_ERROR(read_text("0,1,2\n.5,.5,0\n.7,.5,2\n.2,.1,2\n"), "`header=true`");
   EXPECT_ERROR(read_text("PAR1\x15\x04PAR1"), "Parquet");
   EXPECT_ERROR(read_text("1 |f a:1 b:2\n-1 |f a:3\n"), "Vowpal Wabbit");
   EXPECT_ERROR(read_text("__label__a one two\n__label__b three\n"), "fastText");
   EXPECT_ERROR(read_text("1 1:1\n0 2:1\n", {.header = true}), "`header` does not apply");
   EXPECT_ERROR(read_text(good, {.ignore = {"a"}, .text = {"a"}}), "both name 'a'");
-  EXPECT_ERROR(read_text(good + "1,1e999,0\n"), "line 2002: column 'b' holds numbers, but '1e999' is infinite");
-  EXPECT_ERROR(read_text("1,2,0\n-inf,3,1\n4,5,1\n"), "line 2: column 1 holds numbers, but '-inf' is infinite");
+  EXPECT_ERROR(read_text(good + "1,1e999,0\n"),
+               "line 2002: column 'b' holds numbers, but '1e999' is infinite");
+  EXPECT_ERROR(read_text("1,2,0\n-inf,3,1\n4,5,1\n"),
+               "line 2: column 1 holds numbers, but '-inf' is infinite");
   EXPECT_ERROR(read_text(good + "1,2\n"), "line 2002: this row has 2 cells");
   EXPECT_ERROR(read_text(good + "1,2,0,4\n"), "line 2002: this row has 4 cells");
   EXPECT_ERROR(read_text(good + "1,2,\"0\n"), "line 2002: a quote opens");
@@ -111,7 +119,9 @@ TEST(Table, SaysWhatIsWrongAndWhere) {
   EXPECT_ERROR(read_text("a,b\n1,caf\xE9\n"), "line 2: the text is not UTF-8");
   EXPECT_ERROR(read_text("a,b,y\n1,200,5,n\n2,300,7,n\n8,100,1,p\n"),
                "line 1: the header has 3 names");
-  EXPECT_ERROR(read_text("a;y\n985;n\n5.357;p\n"), "line 3: '5.357' in column 'a' could be 5.357 or 5357");
+  EXPECT_ERROR(read_text("a;y\n985;n\n5.357;p\n"),
+               "line 3: '5.357' in column 'a' could be 5.357 or 5357");
+  EXPECT_ERROR(read_text("a;b;y\n985;0.5;n\n1.500;2.5;p\n"), "could be 1.5 or 1500");
   EXPECT_THAT(values(read_text("a;y\n985;n\n5.357;p\n", {.decimal = ','}).x), are({985, 5357}));
   EXPECT_ERROR(read_text("a,y\n1,no\n2,yes\n3,Total\n"), "line 4: the one row labelled 'Total'");
   EXPECT_ERROR(read_text("oops,0\n1.5,1\n2.5,0\n"), "line 1: this line reads partly");
@@ -130,8 +140,9 @@ TEST(Encoder, LearnsFillsScalesAndCategoriesFromTheTrainingRowsOnly) {
   EXPECT_EQ(encoder.feature_name(1), "size is missing");
   EXPECT_EQ(encoder.feature_name(3), "color=red");
   const double unit = std::sqrt(1.5);  // 1, 3 and their mean 2 have the deviation √(2/3).
-  EXPECT_THAT(values(encoder.transform(data)),
-              are({-unit, 0, 0, 1, unit, 0, 1, 0, 0, 1, 0, 1, 98 * unit, 0, 0, 0, 0, 1, 0, 0}, 1e-12));
+  EXPECT_THAT(
+      values(encoder.transform(data)),
+      are({-unit, 0, 0, 1, unit, 0, 1, 0, 0, 1, 0, 1, 98 * unit, 0, 0, 0, 0, 1, 0, 0}, 1e-12));
   EXPECT_EQ(data.x[3][0].item<double>(), 100);  // The dataset was not moved in, so it is intact.
 }
 
@@ -178,13 +189,17 @@ TEST(Libsvm, ALaterFileKeepsTheTrainingFilesIndicesAndWidth) {
 }
 
 TEST(Libsvm, CostsFollowTheFeaturesInUse) {
-  const Pipeline trained = train(read_text("1 7:1 40000000:2\n0 900000:1\n"), "perceptron", {.scaling = Scaling::kNone, .shuffle = false}).pipeline;
+  const Pipeline trained = train(read_text("1 7:1 40000000:2\n0 900000:1\n"), "perceptron",
+                                 {.scaling = Scaling::kNone, .shuffle = false})
+                               .pipeline;
   const ScratchFile file;
   save_pipeline(trained, file.path());
   EXPECT_LT(std::filesystem::file_size(file.path()), 2000);
   const Pipeline loaded = load_pipeline(file.path());
   EXPECT_EQ(loaded.encoder.feature_name(2), "feature 40000000");
-  EXPECT_THAT(values(loaded.scores(loaded.read(ScratchFile("1 8:9 40000000:1\n1 900000:1\n").path()))), are({2, -1}));
+  EXPECT_THAT(
+      values(loaded.scores(loaded.read(ScratchFile("1 8:9 40000000:1\n1 900000:1\n").path()))),
+      are({2, -1}));
 }
 
 TEST(Libsvm, TakesManyClassesWithOneSeenOnce) {

@@ -56,9 +56,7 @@ TEST(ModelFile, OfEachVersionGivesTheScoresThatItsOwnProgramGave) {
     const at::Tensor expected = read_dataset(path, {.label = "1", .header = false}).x;
     const Pipeline pipeline = load_pipeline(path.replace_extension(".safetensors"));
     if (!std::filesystem::exists(path.replace_extension(".csv"))) path = fixtures() / "fruit.csv";
-    EXPECT_THAT(values(pipeline.scores(pipeline.read(path))),
-                are(values(expected), 1e-5))
-        << path;
+    EXPECT_THAT(values(pipeline.scores(pipeline.read(path))), are(values(expected), 1e-5)) << path;
     ++files;
   }
   EXPECT_GE(files, 4);

@@ -14,14 +14,20 @@ namespace {
 /// A network that beats guessing on this many rows has not collapsed.
 constexpr int64_t kCollapseRows = 2048;
 
-/// Whether the network does no better on these rows than guessing their commonest class, by row weight.
+/// Whether the network does no better on these rows than guessing their commonest class, by row
+/// weight.
 bool has_collapsed(const Classifier& network, const Minibatch& all, int64_t most_rows) {
   const at::Tensor chosen = even_sample(all.rows.size(0), most_rows).to(all.targets.device());
   const at::Tensor targets = all.targets.index_select(0, chosen);
-  const at::Tensor worth = all.weights.defined() ? all.weights.index_select(0, chosen).flatten().to(at::kDouble) : at::ones_like(chosen, at::kDouble);
-  const at::Tensor scores = network.checked_scores(chosen.numel() < all.rows.size(0) ? select_rows(all.rows, chosen) : all.rows);
-  const auto by_guessing = (worth.sum() - at::bincount(classes_from_scores(targets), worth).max()).item<double>();
-  return by_guessing > 0 && (worth * misclassified(scores, targets)).sum().item<double>() >= by_guessing * (1 - 1e-9);
+  const at::Tensor worth = all.weights.defined()
+                               ? all.weights.index_select(0, chosen).flatten().to(at::kDouble)
+                               : at::ones_like(chosen, at::kDouble);
+  const at::Tensor scores = network.checked_scores(
+      chosen.numel() < all.rows.size(0) ? select_rows(all.rows, chosen) : all.rows);
+  const auto by_guessing =
+      (worth.sum() - at::bincount(classes_from_scores(targets), worth).max()).item<double>();
+  return by_guessing > 0 &&
+         (worth * misclassified(scores, targets)).sum().item<double>() >= by_guessing * (1 - 1e-9);
 }
 
 }  // namespace
@@ -42,7 +48,8 @@ at::Tensor misclassified(const at::Tensor& scores, const at::Tensor& targets) {
 History train_network(Classifier& network, const at::Tensor& counters, const Minibatch& all,
                       const FitOptions& fit, const NetworkTraining& training) {
   const int64_t count = all.rows.size(0);
-  const int64_t batches = std::min((count - 1) / training.batch_size + 1, std::max<int64_t>(1, count / 2));
+  const int64_t batches =
+      std::min((count - 1) / training.batch_size + 1, std::max<int64_t>(1, count / 2));
   const bool stays_sparse = is_very_sparse(all.rows);
   // A network learns the noise of a small data set if it runs as long as a linear model may.
   const int64_t usual_epochs = std::clamp<int64_t>(60'000 / count, 10, 1000);
@@ -67,13 +74,15 @@ History train_network(Classifier& network, const at::Tensor& counters, const Min
       scores.slice(0, first, last) = output.scores;
       errors.slice(0, first, last) = output.error;
     }
-    loop.history.curves["train_error"].push_back(misclassified(scores, targets).mean(at::kDouble).item<double>());
+    loop.history.curves["train_error"].push_back(
+        misclassified(scores, targets).mean(at::kDouble).item<double>());
     training.end_epoch(loop.history);
     const auto updates = errors.count_nonzero().item<int64_t>();
     return {updates, /*converged=*/updates == 0};
   };
   History history = loop.run(network, Stop::kScheduleEnd, train_epoch, training.publish);
-  history.collapsed = has_collapsed(network, all, kCollapseRows) && has_collapsed(network, all, count);
+  history.collapsed =
+      has_collapsed(network, all, kCollapseRows) && has_collapsed(network, all, count);
   return history;
 }
 

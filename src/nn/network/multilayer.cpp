@@ -100,12 +100,14 @@ History MultilayerPerceptronImpl::fit(const at::Tensor& x, const at::Tensor& y,
     return step->output();
   };
 
-  const at::Tensor probe = detail::select_rows(all.rows, detail::even_sample(all.rows.size(0), kProbeRows));
+  const at::Tensor probe =
+      detail::select_rows(all.rows, detail::even_sample(all.rows.size(0), kProbeRows));
   std::vector<at::Tensor> signs = hidden_signs(layers, probe);
   const auto end_epoch = [&](History& history) {
     check_weights(layers);
     steps.fill_(number);
-    const std::vector<at::Tensor> before = std::exchange(signs, step->recalibrate(probe, probe.size(0) == all.rows.size(0)));
+    const std::vector<at::Tensor> before =
+        std::exchange(signs, step->recalibrate(probe, probe.size(0) == all.rows.size(0)));
     for (size_t l = 0; l < signs.size(); ++l) {
       const auto record = [&](const char* name, double value) {
         history.curves[c10::str("layer", l, ".", name)].push_back(value);

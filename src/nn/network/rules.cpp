@@ -51,7 +51,8 @@ at::Tensor rules::direct(const Feedback& feedback) {
 
 at::Tensor rules::local(const Feedback& feedback) {
   at::Tensor read_out = perceptron::sign(feedback.scores).mm(feedback.random_matrix.t());
-  read_out += (feedback.targets - read_out).mean(0);  // its bias, without which a rare class is lost
+  read_out +=
+      (feedback.targets - read_out).mean(0);  // its bias, without which a rare class is lost
   return feedback.near_threshold(feedback.error_for(read_out).mm(feedback.random_matrix));
 }
 

@@ -22,16 +22,17 @@ constexpr double kAveragedRows = 1000;
 /// In deviations: several times the noise of a mean over a thousand rows.
 constexpr double kClearlyOff = 0.15;
 
-/// A layer this wide has units to spare. Its steps are twice the rate, which keeps it from memorizing
-/// noise, and its shifts start anywhere within a deviation of the mean. A narrower one's steps are
-/// nearer to the rate and its shifts to the mean, since a unit that drifts off the data is lost.
+/// A layer this wide has units to spare. Its steps are twice the rate, which keeps it from
+/// memorizing noise, and its shifts start anywhere within a deviation of the mean. A narrower one's
+/// steps are nearer to the rate and its shifts to the mean, since a unit that drifts off the data
+/// is lost.
 constexpr double kWideLayer = 128;
 /// For the same reason, the shifts of a layer narrower than this take shorter steps.
 constexpr double kSlowShiftLayer = 16;
 
-/// A batch's own mean and deviation are noisy. That helps early on, but blurs the final boundary, so in
-/// this last part of the schedule the scores follow the running averages instead, within these bounds:
-/// batch renormalization (Ioffe, 2017).
+/// A batch's own mean and deviation are noisy. That helps early on, but blurs the final boundary,
+/// so in this last part of the schedule the scores follow the running averages instead, within
+/// these bounds: batch renormalization (Ioffe, 2017).
 constexpr double kRenormalizedPart = 0.3;
 constexpr double kMostOffset = 0.4;
 constexpr double kMostRatio = 1.4;
@@ -53,7 +54,6 @@ constexpr double kOutputPower = 0.75;
 /// none.
 constexpr int64_t kTinyLayer = 8;
 constexpr double kExtraGain = 3;
-
 
 /// The layer's units as a fraction of `units`, up to 1.
 double width_fraction(const SignLayer& layer, double units) {
@@ -108,8 +108,9 @@ void Step::start_averages(size_t l, const at::Tensor& input) const {
   // A layer with no bias yet gets thresholds at even steps.
   const at::Tensor shifts =
       at::linspace(-1, 1, layer.bias.numel() + 2, layer.bias.options()).slice(0, 1, -1);
-  layer.bias.copy_(at::where(layer.bias.any(), layer.bias,
-                             width_fraction(layer, kWideLayer) * shifts * kept.deviation - kept.mean));
+  layer.bias.copy_(
+      at::where(layer.bias.any(), layer.bias,
+                width_fraction(layer, kWideLayer) * shifts * kept.deviation - kept.mean));
 }
 
 void Step::forward(size_t l, const at::Tensor& input) {
@@ -127,15 +128,21 @@ void Step::forward(size_t l, const at::Tensor& input) {
   const bool renormalized = batch_.schedule < kRenormalizedPart;
   if (renormalized) {
     const auto& kept = network_.hidden[l];
-    const at::Tensor ratio = (kept.deviation * state.standard.inverse_deviation).reciprocal_().clamp_(1 / kMostRatio, kMostRatio);
-    const at::Tensor offset = (state.standard.mean - layer.bias).sub_(kept.mean).div_(kept.deviation).clamp_(-kMostOffset, kMostOffset);
+    const at::Tensor ratio = (kept.deviation * state.standard.inverse_deviation)
+                                 .reciprocal_()
+                                 .clamp_(1 / kMostRatio, kMostRatio);
+    const at::Tensor offset = (state.standard.mean - layer.bias)
+                                  .sub_(kept.mean)
+                                  .div_(kept.deviation)
+                                  .clamp_(-kMostOffset, kMostOffset);
     at::Tensor by_unit = z.view({-1, layer.bias.numel()});
     at::addcmul_out(by_unit, (offset + state.shift - ratio * state.shift) * gain, by_unit, ratio);
   }
   const double noise =
       options.noise().value_or(z.size(1) <= kNarrowLayer ? kNarrowNoise : 0) * batch_.schedule;
-  if (noise > 0) z.add_(at::randn(z.sizes(), generator_for(seed_for(options, number_, l, true))).to(z.options()),
-         noise);
+  if (noise > 0)
+    z.add_(at::randn(z.sizes(), generator_for(seed_for(options, number_, l, true))).to(z.options()),
+           noise);
   if (renormalized || noise > 0) state.standard.signs = perceptron::sign(z);
 }
 
@@ -163,7 +170,10 @@ Feedback Step::feedback_for(size_t l, const at::Tensor& next_error) const {
           .step = number_,
           .seed = seed_for(network_.options, number_, l, false),
           .state = network_.hidden[l].rule_state,
-          .next_input_error = [&, l](const at::Tensor& error, const at::Tensor& weights) { return next.input_error(states_[l + 1].trace, error, weights); },
+          .next_input_error =
+              [&, l](const at::Tensor& error, const at::Tensor& weights) {
+                return next.input_error(states_[l + 1].trace, error, weights);
+              },
           .error_for = [this](const at::Tensor& scores) { return error_for(scores); }};
 }
 
@@ -191,9 +201,9 @@ void Step::move_layers() const {
   top.bias.add_(by_unit(trace.scores - top.trace(trace.input).scores).mean(0));
   add_normalized(top.bias, mean_error, rate);
 
-  const double newest =
-      std::min(1.0, static_cast<double>(batch_.rows.size(0)) /
-                        std::min(static_cast<double>(batch_.total_rows), kAveragedRows / std::max(batch_.schedule, 0.1)));
+  const double newest = std::min(1.0, static_cast<double>(batch_.rows.size(0)) /
+                                          std::min(static_cast<double>(batch_.total_rows),
+                                                   kAveragedRows / std::max(batch_.schedule, 0.1)));
   for (size_t l = 0; l < network_.hidden.size(); ++l) {
     const LayerState& state = states_[l];
     const auto& kept = network_.hidden[l];
@@ -201,9 +211,11 @@ void Step::move_layers() const {
     kept.mean.lerp_(state.standard.mean - layer.bias, newest);
     kept.deviation.lerp_(state.standard.inverse_deviation.reciprocal(), newest);
     if (!state.error.defined()) continue;
-    const double size = rate * network_.options.hidden_gain() * (1 + width_fraction(layer, kWideLayer));
+    const double size =
+        rate * network_.options.hidden_gain() * (1 + width_fraction(layer, kWideLayer));
     layer.move_weight(state.trace, state.error, size);
-    add_normalized(state.shift, state.shift_error, size * std::sqrt(width_fraction(layer, kSlowShiftLayer)));
+    add_normalized(state.shift, state.shift_error,
+                   size * std::sqrt(width_fraction(layer, kSlowShiftLayer)));
     layer.bias.copy_(state.shift).mul_(kept.deviation).sub_(kept.mean);
   }
 }
@@ -220,12 +232,15 @@ std::vector<at::Tensor> Step::recalibrate(at::Tensor rows, bool all) const {
     }
     const Standardized measured(scores, states_[l].shift, 1, variance_floor(l));
     const at::Tensor mean = measured.mean - layer.bias;
-    const at::Tensor off = (mean - kept.mean).abs_().mul_(measured.inverse_deviation) >= (all ? 0 : kClearlyOff);
+    const at::Tensor off =
+        (mean - kept.mean).abs_().mul_(measured.inverse_deviation) >= (all ? 0 : kClearlyOff);
     kept.mean.copy_(at::where(off, mean, kept.mean));
     kept.deviation.copy_(at::where(off, measured.inverse_deviation.reciprocal(), kept.deviation));
     const at::Tensor before = layer.bias.clone();
     layer.bias.copy_(states_[l].shift).mul_(kept.deviation).sub_(kept.mean);
-    rows = signs.emplace_back(perceptron::sign(scores.view({-1, before.numel()}) + (layer.bias - before)).view_as(scores));
+    rows = signs.emplace_back(
+        perceptron::sign(scores.view({-1, before.numel()}) + (layer.bias - before))
+            .view_as(scores));
   }
   return signs;
 }

@@ -18,8 +18,8 @@ class Step {
   void move_layers() const;
 
   /// The running averages lag behind the weights, by more the further the input is from the origin.
-  /// This measures them afresh on `rows`, for the layers that this step moved: always if they are `all`
-  /// the rows, and else where a mean is clearly off. Returns each hidden layer's signs there.
+  /// This measures them afresh on `rows`, for the layers that this step moved: always if they are
+  /// `all` the rows, and else where a mean is clearly off. Returns each hidden layer's signs there.
   std::vector<at::Tensor> recalibrate(at::Tensor rows, bool all) const;
 
   const Output& output() const { return output_; }
