@@ -16,6 +16,11 @@ dependencies:
   - libboost-headers>=1.81
   - icu
   - cairo>=1.18
+  - pango
+  - font-ttf-noto
+  - font-ttf-noto-cjk
+  - glib
+  - harfbuzz
   - gtest
   - rapidcheck
   - cxx-compiler

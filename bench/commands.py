@@ -131,6 +131,10 @@ def compare(shrink: int) -> None:
         )
 
 
+def verdicts(shrink: int) -> None:
+    print(process(BIN / "bench_verdicts", 300 // shrink, once=True).result)
+
+
 def startup(shrink: int) -> None:
     table = Table("Starting up, against loading LibTorch into a program that does nothing")
     library = next((HERE.parent / ".env/lib").glob("libtorch_cpu.*"))

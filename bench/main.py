@@ -34,6 +34,7 @@ SECTIONS = {
         commands.nonlinear_sparse,
         networks.networks,
         commands.compare,
+        commands.verdicts,
         commands.startup,
         commands.growth,
     )
@@ -49,7 +50,7 @@ def main() -> None:
     warnings.simplefilter("ignore")  # Peers warn of their iteration limits; the quality shows it.
     print(f"{torch_perceptron.version()} on {torch.get_num_threads()} threads,")
     print(f"beside scikit-learn {sklearn.__version__} and polars {polars.__version__}")
-    slow = ("small", "nonlinear_sparse", "networks", "text") if arguments.quick else ()
+    slow = ("small", "nonlinear_sparse", "networks", "text", "verdicts") if arguments.quick else ()
     for name in arguments.sections or [name for name in SECTIONS if name not in slow]:
         with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
             SECTIONS[name](10 if arguments.quick else 1)

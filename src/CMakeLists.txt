@@ -30,10 +30,22 @@ find_package(ICU REQUIRED COMPONENTS uc)
 find_package(nlohmann_json REQUIRED)
 find_package(simdutf REQUIRED)
 find_package(ZLIB REQUIRED)
-find_path(PERCEPTRON_CAIRO_INCLUDE cairo.h PATH_SUFFIXES cairo REQUIRED)
-find_library(PERCEPTRON_CAIRO_LIBRARY cairo REQUIRED)
+# Cairo and Pango have no CMake packages.
+foreach(header cairo.h pango/pangocairo.h glib.h glibconfig.h hb.h)
+  string(MAKE_C_IDENTIFIER PERCEPTRON_${header} found)
+  find_path(${found} ${header} REQUIRED
+            PATH_SUFFIXES cairo pango-1.0 glib-2.0 harfbuzz ../lib/glib-2.0/include
+                          ../lib/${CMAKE_LIBRARY_ARCHITECTURE}/glib-2.0/include ../lib64/glib-2.0/include)
+  list(APPEND drawing_includes ${${found}})
+endforeach()
+foreach(library cairo pangocairo-1.0 pango-1.0 gobject-2.0)
+  string(MAKE_C_IDENTIFIER PERCEPTRON_lib${library} found)
+  find_library(${found} ${library} REQUIRED)
+  list(APPEND drawing_libraries ${${found}})
+endforeach()
 
 perceptron_embed(${PROJECT_SOURCE_DIR}/data/sample.csv)
+perceptron_embed(${CMAKE_CURRENT_SOURCE_DIR}/report/background.html)
 perceptron_embed(${CMAKE_CURRENT_SOURCE_DIR}/report/page.css)
 perceptron_embed(${CMAKE_CURRENT_SOURCE_DIR}/report/player.html)
 
@@ -41,8 +53,8 @@ perceptron_folder(formats FastFloat::fast_float fmt::fmt nlohmann_json::nlohmann
 target_compile_definitions(perceptron_formats_objects PRIVATE ZLIB_CONST)
 target_compile_options(perceptron_formats_objects PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O3>)
 perceptron_folder(data torch fmt::fmt)
-perceptron_folder(plot fmt::fmt ${PERCEPTRON_CAIRO_LIBRARY})
-target_include_directories(perceptron_plot_objects SYSTEM PRIVATE ${PERCEPTRON_CAIRO_INCLUDE})
+perceptron_folder(plot fmt::fmt ${drawing_libraries})
+target_include_directories(perceptron_plot_objects SYSTEM PRIVATE ${drawing_includes})
 perceptron_folder(study torch fmt::fmt nlohmann_json::nlohmann_json)
 perceptron_folder(report torch fmt::fmt nlohmann_json::nlohmann_json simdutf::simdutf)
 

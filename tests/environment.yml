@@ -10,6 +10,7 @@ dependencies:
   - safetensors
   - pytest
   - selenium
+  - poppler
   - pip
   - scikit-build-core
   - libhwy

@@ -3,6 +3,7 @@
 #include <span>
 
 #include "perceptron/kernel.h"
+#include "perceptron/metrics.h"
 #include "perceptron/model_spec.h"
 #include "perceptron/multilayer.h"
 #include "perceptron/scaling.h"
@@ -63,6 +64,11 @@ struct TrainOptions {
 
   /// Any option by its name, as in {{"bias_share", "0.01"}}.
   Settings settings;
+
+  /// What `compare` compares, and what `tune` and `threshold=auto` seek. By default accuracy, but
+  /// F1 where every model has `threshold=auto` and the positive class is the smaller, and else
+  /// balanced accuracy where every model has that or `balanced`.
+  std::optional<Metric> metric;
 };
 
 }  // namespace perceptron

@@ -101,6 +101,8 @@ struct Dataset {
   std::vector<std::string> notes;
   std::map<int64_t, std::shared_ptr<const Documents>> documents;  // by input
   std::vector<IdColumn> ids;                                      // see ReadOptions::id
+  at::Tensor groups;  // int64 [rows], or undefined: rows with the same index are never split apart
+  at::Tensor lines;   // int64 [rows], or undefined: see ReadOptions::lines
 
   int64_t size() const { return x.size(0); }
   Dataset select(const at::Tensor& rows) const;
@@ -123,6 +125,8 @@ struct ReadOptions {
   std::vector<int64_t> skip_lines;    // by number from 1
   char decimal = 0;                   // '.' or ','; by default the cells tell
   std::vector<std::string> id;        // copied to Dataset::ids
+  std::string group;                  // gives Dataset::groups, and is no feature
+  bool lines = false;                 // For a table, note the line on which each row starts.
 };
 
 /// Reads a table, an ARFF or LIBSVM file or IDX images, plain or gzipped; "-" is standard input.

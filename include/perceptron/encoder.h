@@ -22,6 +22,11 @@ struct Encoder {
   int64_t features() const;
   std::string feature_name(int64_t feature) const;
 
+  /// A linear model's weights [outputs, features()] and bias, as they would be if no number were
+  /// scaled: in the columns' own units.
+  std::pair<at::Tensor, at::Tensor> unscaled(const at::Tensor& weight,
+                                             const at::Tensor& bias) const;
+
   Schema schema;  // with the categories that the training rows have
   Scaling scaling = Scaling::kNone;
   at::Tensor fill;                     // [inputs], for tables: a missing cell's value

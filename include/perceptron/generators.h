@@ -32,4 +32,13 @@ Dataset make_moons(int64_t rows, uint64_t seed, double noise = 0.1);
 /// A positive circle of radius ½ inside a negative one of radius 1.
 Dataset make_circles(int64_t rows, uint64_t seed, double noise = 0.08);
 
+/// The generators above by name, at their defaults. `gap` is make_teacher.
+enum class Generated : uint8_t { kBlobs, kGap, kXor, kMoons, kCircles };
+
+constexpr auto names_of(Generated /*tag*/) {
+  return std::array{"blobs", "gap", "xor", "moons", "circles"};
+}
+
+Generator generator_of(Generated name);
+
 }  // namespace perceptron

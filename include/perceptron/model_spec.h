@@ -43,8 +43,8 @@ struct ModelSpec {
   /// The name without such values.
   std::string family() const { return name.substr(0, name.find(':')); }
 
-  /// `options`, and those that the study itself applies: `balanced`, `epochs` and `shuffle` unless
-  /// the training is exact, and `tune` where there is a `C`.
+  /// `options`, and those that the study itself applies: `balanced` and `threshold`, `epochs` and
+  /// `shuffle` unless the training is exact, and `tune` where there is a `C`.
   std::vector<Option> table() const;
   bool takes(std::string_view option) const;
 

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "perceptron/catalogue.h"
+#include "perceptron/decision.h"
 #include "perceptron/encoder.h"
 
 namespace perceptron {
@@ -19,6 +20,7 @@ struct ModelResult {
   std::optional<double> margin_share;  // as a fraction of the maximum margin
   std::optional<double> objective;
   std::optional<double> C;  // as given, or as tuned
+  Decision decision;
 
   /// The model if it is a linear one, else null.
   const LinearClassifier* linear() const {
@@ -32,6 +34,7 @@ struct Pipeline {
   ModelSpec spec;
   uint64_t seed = 0;
   std::shared_ptr<Classifier> model;
+  Decision decision;
 
   /// Reads a file the way the training file was read.
   Dataset read(const std::filesystem::path& path, Labelled labelled = Labelled::kNo,
@@ -43,9 +46,13 @@ struct Pipeline {
   /// [rows], indices into classes().
   at::Tensor predict(Dataset data) const;
 
+  /// Of labelled rows.
+  Evaluation evaluate(Dataset data) const;
+
   const std::vector<std::string>& classes() const { return encoder.schema.classes; }
 
-  /// The model as a module, such as a PerceptronImpl. It takes the encoder's output.
+  /// The model as a module, such as a PerceptronImpl. It takes the encoder's output, and knows
+  /// nothing of `decision`.
   std::shared_ptr<torch::nn::Module> module() const;
 };
 
@@ -53,11 +60,17 @@ struct Trained {
   Pipeline pipeline;
   ModelResult result;
   int64_t rows = 0;
+  Evaluation evaluation;     // on those rows; with AUC only where one class dominates
+  bool chose_model = false;  // `train` was given none
 };
 
 /// Fits an encoder, then the model, on all rows. Here and in `Pipeline`,
 /// moving a dataset in saves a copy of it.
 Trained train(Dataset data, const ModelChoice& model, const TrainOptions& options = {});
+
+/// Trains by the perceptron rule. The result is `perceptron` if its weights separate the rows, and
+/// else `averaged`.
+Trained train(Dataset data, const TrainOptions& options = {});
 
 /// Trains a copy of a pipeline's model further, on rows that `Pipeline::read` gave, with its
 /// encoder as it is. `options` come before the saved settings. Throws Error for a model that is

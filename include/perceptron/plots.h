@@ -28,8 +28,28 @@ void add_regions(Panel& panel, const Classifier& model);
 /// two models have the same one.
 Style model_style(std::string_view name);
 
-/// With two features, the training and test rows and each model's boundary. With any other number,
-/// each model's signed distances by class.
-Figure comparison_figure(const Comparison& comparison);
+/// The figures of a comparison, in the order of its report.
+enum class FigureName : uint8_t {
+  kSizes,       // the metric against the number of training rows
+  kBoundaries,  // with two features each model's boundary, and else its scores by class
+  kNetworks,    // their curves by epoch
+  kRoc,
+  kPrecisionRecall,
+  kRepeats,   // the metric's spread over the repeats
+  kMistakes,  // the perceptrons', by epoch
+  kOrders,    // where the perceptron ends from many orders of the rows
+};
+
+constexpr auto names_of(FigureName /*tag*/) {
+  return std::array{"sizes",   "boundaries", "networks", "roc", "precision-recall",
+                    "repeats", "mistakes",   "orders"};
+}
+
+/// Those figures as one. By default the learning curve if there is one, and else the boundaries and
+/// any networks' curves. Throws Error, with the reason, for one that the comparison lacks.
+Figure comparison_figure(const Comparison& comparison, std::vector<FigureName> names = {});
+
+/// The ROC and precision-recall curves of a two-class model's answers for rows of classes `y`.
+Figure ranking_figure(const Answers& answers, const at::Tensor& y, const Pipeline& pipeline);
 
 }  // namespace perceptron

@@ -8,11 +8,10 @@
 // Results as text, JSON and HTML. docs/command-line.md lists the JSON fields.
 namespace perceptron {
 
-/// Two or three sentences: whether a line separates the data, how much of the best margin the
-/// perceptron reached, and which differences stand above the noise.
+/// Which model is best, which others cannot be told from it, whether it beats guessing, and why.
 std::string verdict(const Comparison& comparison);
 
-/// What to do about a fit that stopped at a limit, or nothing.
+/// What to do about a fit that stopped at a limit or ignores a class, or nothing.
 std::string advice(const Trained& trained);
 
 std::string to_text(const Comparison& comparison);
@@ -23,8 +22,9 @@ std::string to_json(const Comparison& comparison);
 std::string to_json(const Trained& trained);
 std::string to_json(const Evaluation& evaluation);
 
-/// One page that needs no other file and no network.
-std::string to_html(const Comparison& comparison, std::string_view title);
+/// One page that needs no other file and no network. It shows any `command` that made it.
+std::string to_html(const Comparison& comparison, std::string_view title,
+                    std::string_view command = "");
 
 /// One line for each of the class indices: any `ids`, the class's name, then that row of `numbers`
 /// if there are any. As `csv`, a name is quoted where it must be, and kept from being read as a

@@ -1,3 +1,6 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include "cli/options.h"
 #include "cli/outputs.h"
 #include "cli/terminal.h"
@@ -8,11 +11,30 @@
 namespace perceptron::cli {
 namespace {
 
+/// The options as they were given, for the report. It may be passed on, so files lose their
+/// folders.
+std::string command_line(const CLI::App& command) {
+  std::string line = "perceptron compare";
+  for (const CLI::Option* option : command.get_options()) {
+    const std::string name = option->get_name();
+    if (option->count() == 0 || name == "--report" || name == "--plot") continue;
+    std::string value = fmt::to_string(fmt::join(option->results(), ","));
+    if (name == "DATA" || name == "--test" || name == "--labels-file")
+      value = std::filesystem::path(value).filename();
+    if (!option->get_positional()) line += " " + name;
+    if (option->get_expected_max() > 0) line += " " + value;
+  }
+  return line;
+}
+
 struct CompareCommand {
   std::filesystem::path data, test, plot, report;
   ReadOptions read;
   std::vector<std::string> names;
   CompareOptions options;
+  std::optional<Generated> generated;
+  FreshSamples samples;
+  std::vector<FigureName> figures;
   bool json = false;
 
   Comparison study() {
@@ -26,30 +48,39 @@ struct CompareCommand {
     }
     ProgressLine progress("Comparing");
     options.train.progress = progress.callback();
+    if (generated) {
+      samples.generator = generator_of(*generated);
+      return compare(samples, options);
+    }
     if (!rows) return compare_builtin(options);
     return test_rows ? compare(*rows, *test_rows, options) : compare(*rows, options);
   }
 
-  void run() {
+  std::string title() const {
+    if (generated) return fmt::format("Generated data ({})", name_of(*generated));
+    return data.empty() ? "Built-in sample" : data.filename().string();
+  }
+
+  void run(const CLI::App& command) {
     const Outputs outputs({plot, report}, {data, test, labels_file_of(data, read)}, json);
-    options.replay = !report.empty();
+    read.lines = !report.empty();
+    options.replay = read.lines || std::ranges::count(figures, FigureName::kOrders) > 0;
     const Comparison comparison = study();
     outputs.print(json ? to_json(comparison)
-                       : (data.empty() ? "Built-in sample: " : "") + to_text(comparison));
+                       : (data.empty() ? title() + ": " : "") + to_text(comparison));
 
     const auto saved = [&](const std::string& what, const std::filesystem::path& path) {
       json ? print_notice(what + path.string()) : outputs.print(what + path.string() + '\n');
     };
-    if (!plot.empty()) {
-      const Figure figure = comparison_figure(comparison);
-      uninterrupted([&] { save_figure(figure, plot); });
-      saved("Figure: ", plot);
-    }
     if (!report.empty()) {
-      const std::string page =
-          to_html(comparison, data.empty() ? "The built-in sample" : data.filename().string());
+      const std::string page = to_html(comparison, title(), command_line(command));
       uninterrupted([&] { write_file(report, page); });
       saved("Report: ", report);
+    }
+    if (!plot.empty()) {
+      const Figure figure = comparison_figure(comparison, figures);
+      uninterrupted([&] { save_figure(figure, plot); });
+      saved("Figure: ", plot);
     }
   }
 };
@@ -68,6 +99,21 @@ void add_compare(CLI::App& app) {
   command.add_option("--test", job->test, "Test rows (default: stratified 70/30 splits)")
       ->needs(data)
       ->option_text("FILE");
+  CLI::Option* const generate =
+      add_typed(
+          command, "--generate", OptionType::one_of<Generated>(),
+          [job](const std::string& name) { job->generated = parse<Generated>(name); },
+          "Fresh rows for every repeat: " + OptionType::one_of<Generated>().wanted)
+          ->excludes(data);
+  CLI::Option* const rows =
+      add_typed(
+          command, "--rows", OptionType::whole_number(2),
+          [job](const std::string& count) { job->samples.train_rows = std::stoll(count); },
+          fmt::format("The training rows to generate (default: {})", job->samples.train_rows))
+          ->needs(generate);
+  add_numbers(command, "--sizes", "numbers of rows such as 20,50,200", job->options.sizes,
+              "Numbers of training rows, for a learning curve, as in 20,50,200")
+      ->excludes(rows);
   command
       .add_option("--models,--model", job->names,
                   "See below (default: a perceptron, its average and the baselines)")
@@ -79,11 +125,13 @@ void add_compare(CLI::App& app) {
       command, "--repeats", OptionType::whole_number(1, 100'000),
       [job](const std::string& count) { job->options.repeats = parse<int64_t>(count); },
       "The number of splits (default: by the data's size)");
-  command.add_option("--plot", job->plot, "Draw a figure: .png, .svg or .pdf")
-      ->check([](const std::string& name) {
-        return image_format(name) ? "" : "the name must end in .png, .svg or .pdf";
-      })
-      ->option_text("FILE");
+  CLI::Option* const plot = add_plot_option(command, job->plot, "a figure");
+  const OptionType figure = OptionType::one_of<FigureName>();
+  add_typed(
+      command, "--figure", figure,
+      [job](const std::string& name) { job->figures.push_back(*parse<FigureName>(name)); },
+      "What to draw, each " + figure.wanted, /*list=*/true)
+      ->needs(plot);
   command.add_option("--report", job->report, "Write one HTML page with all of it")
       ->option_text("FILE.html");
   command.add_flag("--json", job->json, "Print one JSON object");
@@ -95,14 +143,15 @@ void add_compare(CLI::App& app) {
   }
   add_train_options(command, job->options.train);
   command.footer(models_help());
-  command.callback([job] {
+  command.get_option("--group")->excludes("--test");
+  command.callback([job, &command] {
     ModelChoices models = job->options.models = job->names;
     for (const ModelSpec& spec : catalogue()) {
       if (job->names.empty() && spec.compared_by_default) models.emplace_back(spec);
     }
     if (!job->report.empty()) models.emplace_back("perceptron");  // The report replays one.
     note_idle_options(job->options.train, models);
-    job->run();
+    job->run(command);
   });
 }
 

@@ -1,23 +1,29 @@
 #include "cli/options.h"
+#include "cli/outputs.h"
 #include "cli/terminal.h"
-#include "perceptron/pipeline.h"
+#include "perceptron/plots.h"
 #include "perceptron/report.h"
 
 namespace perceptron::cli {
 namespace {
 
 struct EvaluateCommand {
-  std::filesystem::path model, data;
+  std::filesystem::path model, data, plot;
   ReadOptions read;
   bool json = false;
 
   void run() const {
+    const Outputs outputs({plot}, {model, data, labels_file_of(data, read)}, json);
     const Pipeline pipeline = load_pipeline(model);
     Dataset rows = announced(pipeline.read(data, Labelled::kYes, read));
     const at::Tensor actual = rows.y;
-    const Evaluation evaluation =
-        evaluate(pipeline.predict(std::move(rows)), actual, pipeline.classes());
-    print_result(json ? to_json(evaluation) : to_text(evaluation));
+    const Answers answers = pipeline.decision.answers(pipeline.scores(std::move(rows)));
+    const Evaluation evaluation = evaluate(answers, actual, pipeline.classes());
+    outputs.print(json ? to_json(evaluation) : to_text(evaluation));
+    if (plot.empty()) return;
+    const Figure figure = ranking_figure(answers, actual, pipeline);
+    uninterrupted([&] { save_figure(figure, plot); });
+    print_notice("Figure: " + plot.string());
   }
 };
 
@@ -32,6 +38,7 @@ void add_evaluate(CLI::App& app) {
   command.add_option("DATA", job->data, "Rows like the training rows, with their labels")
       ->required()
       ->option_text(" ");
+  add_plot_option(command, job->plot, "the ROC and precision-recall curves");
   command.add_flag("--json", job->json, "Print one JSON object");
   add_threads_option(command);
   add_read_options(command, job->read, /*training=*/false);

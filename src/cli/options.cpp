@@ -9,6 +9,7 @@
 
 #include "cli/terminal.h"
 #include "perceptron/error.h"
+#include "perceptron/figure.h"
 #include "support/lowercase.h"
 #include "support/split.h"
 
@@ -88,6 +89,10 @@ void add_read_options(CLI::App& command, ReadOptions& options, bool training) {
     as_list(command.add_option("--text", options.text,
                                "Columns of free text (default: those of sentences)"),
             "A,B");
+    command
+        .add_option("--group", options.group,
+                    "Rows that agree in this column stay on one side of a split")
+        ->option_text("COLUMN");
     command.add_option("--positive", options.positive, "This class against the rest")
         ->option_text("CLASS");
   }
@@ -107,32 +112,40 @@ void add_read_options(CLI::App& command, ReadOptions& options, bool training) {
       command, "--decimal", OptionType::one_of({"point", "comma"}),
       [&options](const std::string& name) { options.decimal = name == "point" ? '.' : ','; },
       "The decimal mark, point or comma (default: the cells tell)");
-  const OptionType lines{
-      "line numbers such as 1,2", [](std::string_view text) {
-        const auto is_line = [](const std::string& line) { return parse<int64_t>(line) > 0; };
-        return std::ranges::all_of(split(text, ","), is_line) ? std::optional<std::string>(text)
-                                                              : std::nullopt;
-      }};
-  add_typed(
-      command, "--skip-lines", lines,
-      [&options](const std::string& text) {
-        for (const std::string& line : split(text, ","))
-          options.skip_lines.push_back(*parse<int64_t>(line));
-      },
-      "Lines to leave out, by number from 1, as in 1,2");
+  add_numbers(command, "--skip-lines", "line numbers such as 1,2", options.skip_lines,
+              "Lines to leave out, by number from 1, as in 1,2");
+}
+
+CLI::Option* add_numbers(CLI::App& command, const std::string& flag, const std::string& wanted,
+                         std::vector<int64_t>& numbers, const std::string& help) {
+  OptionType type = OptionType::whole_number(1);
+  type.wanted = wanted;
+  const auto add = [&numbers](const std::string& item) { numbers.push_back(std::stoll(item)); };
+  return add_typed(command, flag, type, add, help, /*list=*/true);
+}
+
+CLI::Option* add_plot_option(CLI::App& command, std::filesystem::path& path,
+                             const std::string& what) {
+  return command.add_option("--plot", path, "Draw " + what + ": .png, .svg or .pdf")
+      ->check([](const std::string& name) {
+        return image_format(name) ? "" : "the name must end in .png, .svg or .pdf";
+      })
+      ->option_text("FILE");
 }
 
 CLI::Option* add_typed(CLI::App& command, const std::string& flag, const OptionType& type,
-                       const std::function<void(const std::string&)>& set,
-                       const std::string& help) {
+                       const std::function<void(const std::string&)>& set, const std::string& help,
+                       bool list) {
   const auto check_and_set = [=](const std::string& text) {
     try {
-      set(type.checked(text));
+      for (const std::string& item : list ? split(text, ",") : std::vector{text})
+        set(type.checked(item));
     } catch (const Error& error) {
       throw CLI::ValidationError(flag + " " + error.what());
     }
   };
-  return command.add_option_function<std::string>(flag, check_and_set, help)->option_text("X");
+  return command.add_option_function<std::string>(flag, check_and_set, help)
+      ->option_text(list ? "A,B" : "X");
 }
 
 void add_train_options(CLI::App& command, TrainOptions& options) {
@@ -141,6 +154,10 @@ void add_train_options(CLI::App& command, TrainOptions& options) {
       command, "--scale", OptionType::one_of<Scaling>(),
       [&options](const std::string& name) { options.scaling = parse<Scaling>(name); },
       "standard (default for tables), max-abs (for LIBSVM and IDX) or none");
+  add_typed(
+      command, "--metric", OptionType::one_of<Metric>(),
+      [&options](const std::string& name) { options.metric = parse<Metric>(name); },
+      "What is compared and tuned: " + OptionType::one_of<Metric>().wanted);
   const OptionType seed{"a whole number from 0", [](std::string_view text) {
                           return parse<uint64_t>(text) ? std::optional<std::string>(text)
                                                        : std::nullopt;

@@ -19,9 +19,18 @@ void add_read_options(CLI::App& command, ReadOptions& options, bool training);
 void add_train_options(CLI::App& command, TrainOptions& options);
 void add_threads_option(CLI::App& command);
 
-/// An option whose text must be a value of `type`, which then goes to `set`.
+/// An option whose text must be a value of `type`, which then goes to `set`. A `list` takes
+/// several, separated by commas.
 CLI::Option* add_typed(CLI::App& command, const std::string& flag, const OptionType& type,
-                       const std::function<void(const std::string&)>& set, const std::string& help);
+                       const std::function<void(const std::string&)>& set, const std::string& help,
+                       bool list = false);
+
+/// An option that takes whole numbers from 1, separated by commas.
+CLI::Option* add_numbers(CLI::App& command, const std::string& flag, const std::string& wanted,
+                         std::vector<int64_t>& numbers, const std::string& help);
+
+CLI::Option* add_plot_option(CLI::App& command, std::filesystem::path& path,
+                             const std::string& what);
 
 /// Names each option that was given, and that only other models than these take.
 void note_idle_options(const TrainOptions& options, const ModelChoices& models);

@@ -29,11 +29,12 @@ struct PredictCommand {
     Dataset rows = announced(pipeline.read(data, Labelled::kNo, read));
     const std::vector<IdColumn> ids = std::move(rows.ids);
     const at::Tensor raw = pipeline.scores(std::move(rows));
-    const at::Tensor numbers = probabilities ? probabilities_from_scores(raw)
-                               : scores      ? raw
-                                             : at::Tensor();
+    const at::Tensor numbers = probabilities
+                                   ? pipeline.decision.probabilities(raw).to(raw.scalar_type())
+                               : scores ? raw
+                                        : at::Tensor();
     std::string lines =
-        prediction_lines(classes_from_scores(raw), pipeline.classes(), numbers,
+        prediction_lines(pipeline.decision.classes(raw), pipeline.classes(), numbers,
                          numbers.defined() || !ids.empty() || output.extension() == ".csv", ids);
     if (!ids.empty()) {
       std::vector<std::string> names;

@@ -9,7 +9,7 @@ namespace {
 
 struct TrainCommand {
   std::filesystem::path data, output, from;
-  std::string model = "perceptron";
+  std::string model;
   ReadOptions read;
   TrainOptions options;
   bool json = false;
@@ -17,15 +17,15 @@ struct TrainCommand {
   Trained fit() {
     const std::optional<Pipeline> saved =
         from.empty() ? std::nullopt : std::optional(load_pipeline(from));
-    ModelSpec spec = saved ? saved->spec : find_model(model);
+    ModelSpec spec = saved ? saved->spec : find_model(model.empty() ? "perceptron" : model);
     if (saved) spec.chosen.clear();
     note_idle_options(options, {spec});
     Dataset rows =
         announced(saved ? saved->read(data, Labelled::kYes, read) : read_dataset(data, read));
     ProgressLine progress("Training");
     options.progress = progress.callback();
-    return saved ? train_further(*saved, std::move(rows), options)
-                 : train(std::move(rows), spec, options);
+    if (saved) return train_further(*saved, std::move(rows), options);
+    return model.empty() ? train(std::move(rows), options) : train(std::move(rows), spec, options);
   }
 
   void run() {
@@ -51,7 +51,9 @@ void add_train(CLI::App& app) {
                   "The model file to write (safetensors); - for standard output")
       ->required()
       ->option_text("MODEL");
-  command.add_option("--model", job->model, "See below (default: " + job->model + ")")
+  command
+      .add_option("--model", job->model,
+                  "See below (default: perceptron if that separates the rows, else averaged)")
       ->check(model_name())
       ->option_text("NAME");
   command.add_flag("--json", job->json, "Print one JSON object");

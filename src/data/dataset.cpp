@@ -84,11 +84,10 @@ void check_options(const formats::File& file, Format format, const Request& requ
       if (idle && is_set) file.fail(fmt::format("`{}` does not apply, because {}.", name, reason));
     }
   };
-  const Given columns{{"label", !options.label.empty()},
-                      {"ignore", !options.ignore.empty()},
-                      {"keep", !options.keep.empty()},
-                      {"categorical", !options.categorical.empty()},
-                      {"text", !options.text.empty()}};
+  const Given columns{
+      {"label", !options.label.empty()}, {"ignore", !options.ignore.empty()},
+      {"keep", !options.keep.empty()},   {"categorical", !options.categorical.empty()},
+      {"text", !options.text.empty()},   {"group", !options.group.empty()}};
   const Given layout{
       {options.header == false ? "header=false" : "header", options.header.has_value()},
       {"decimal", options.decimal != 0}};
@@ -146,8 +145,17 @@ std::string Column::title() const {
 }
 
 Dataset Dataset::select(const at::Tensor& rows) const {
-  Dataset part{detail::select_rows(x, rows), y.defined() ? y.index_select(0, rows) : y, schema,
-               notes, documents};
+  const auto some = [&](const at::Tensor& all) {
+    return all.defined() ? all.index_select(0, rows) : all;
+  };
+  Dataset part{detail::select_rows(x, rows),
+               some(y),
+               schema,
+               notes,
+               documents,
+               {},
+               some(groups),
+               some(lines)};
   for (const IdColumn& id : ids) {
     IdColumn& chosen = part.ids.emplace_back(id.name);
     const at::Tensor order = rows.to(at::kCPU, at::kLong).contiguous();
@@ -203,7 +211,7 @@ Dataset builtin_sample() {
   constexpr std::string_view kSample =
 #include "sample.csv.inc"
       ;
-  return data::read_file(formats::File("built-in sample", kSample), {ReadOptions()});
+  return data::read_file(formats::File("built-in sample", kSample), {ReadOptions{.lines = true}});
 }
 
 }  // namespace perceptron

@@ -222,6 +222,19 @@ std::string Encoder::feature_name(int64_t feature) const {
   return fmt::format("pixel {}", feature);
 }
 
+std::pair<at::Tensor, at::Tensor> Encoder::unscaled(const at::Tensor& weight,
+                                                    const at::Tensor& bias) const {
+  std::vector<int64_t> first_features(schema.inputs);
+  for (int64_t j = 1; j < schema.inputs; ++j)
+    first_features[j] =
+        first_features[j - 1] + (schema.columns.empty() ? 1 : features_of(*this, j - 1));
+  const at::Tensor numbers = at::tensor(first_features);
+  const at::Tensor scaled = weight.detach().to(at::kCPU, at::kDouble);
+  const at::Tensor per_unit = scaled.index_select(1, numbers) / scale;
+  return {scaled.index_copy(1, numbers, per_unit),
+          bias.detach().to(at::kCPU, at::kDouble) - per_unit.mv(mean.to(at::kDouble))};
+}
+
 std::pair<at::Tensor, at::Tensor> read_tensors(const std::filesystem::path& path,
                                                const ReadOptions& options) {
   Dataset data = read_dataset(path, options);

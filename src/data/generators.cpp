@@ -89,4 +89,14 @@ Dataset make_circles(int64_t rows, uint64_t seed, double noise) {
   });
 }
 
+Generator generator_of(Generated name) {
+  using Make = Dataset (*)(int64_t, uint64_t);
+  constexpr std::array<Make, 5> kMakers{
+      make_blobs, [](int64_t rows, uint64_t seed) { return make_teacher(rows, seed); },
+      [](int64_t rows, uint64_t seed) { return make_xor(rows, seed); },
+      [](int64_t rows, uint64_t seed) { return make_moons(rows, seed); },
+      [](int64_t rows, uint64_t seed) { return make_circles(rows, seed); }};
+  return kMakers.at(static_cast<size_t>(name));
+}
+
 }  // namespace perceptron

@@ -68,6 +68,7 @@ void TablePlan::plan_afresh(const ReadOptions& options) {
                                       formats::quoted(given)));
     }
   }
+  if (!options.group.empty()) named.emplace(resolve(options.group, "`group`"), "`ignore`");
   const auto is = [&](int64_t j, std::string_view option) {
     return named.contains(j) && named[j] == option;
   };

@@ -23,7 +23,8 @@ constexpr double kLargestValue = 1e150;
 
 formats::HeaderHint header_hint(const Request& request) {
   const ReadOptions& options = request.options;
-  formats::HeaderHint hint{.present = options.header, .asked_names = {options.label}};
+  formats::HeaderHint hint{.present = options.header,
+                           .asked_names = {options.label, options.group}};
   for (const auto& names :
        {options.ignore, options.keep, options.categorical, options.text, options.id}) {
     hint.asked_names.insert(hint.asked_names.end(), names.begin(), names.end());
@@ -72,6 +73,9 @@ class TableReader {
     data.x = adopt(std::move(table_.values), {table_.rows, table_.slots});
     keep_features();
     for (const std::string& name : request_.options.id) copy_id(plan_.resolve(name, "`id`"));
+    if (!request_.options.group.empty())
+      read_groups(plan_.resolve(request_.options.group, "`group`"));
+    if (request_.options.lines) data.lines = at::tensor(text_.lines_of(table_.starts));
     result_.labels = std::move(table_.labels);
     return std::move(result_);
   }
@@ -85,7 +89,8 @@ class TableReader {
   /// Plain numbers come straight from the text. A column that turns out to hold more is read again.
   void read_cells() {
     wanted_ = {.columns = std::vector<formats::ColumnPlan>(layout_.width),
-               .every_row = !plan_.label};
+               .every_row = !plan_.label,
+               .starts = request_.options.lines};
     if (plan_.label) wanted_.columns[*plan_.label].role = Role::kLabel;
     for (size_t slot = 0; slot < columns_.size(); ++slot) {
       const int64_t j = plan_.places[slot];
@@ -221,6 +226,20 @@ class TableReader {
         Column{.name = layout_.names.empty() ? "" : layout_.names[j], .position = j}.title());
     for (int64_t i = 0; i < cells.rows; ++i)
       id.cells.push_back(cells.words[0][static_cast<size_t>(cells.values[i])].text);
+  }
+
+  /// Groups match as categories do. A row with a blank there is a group of its own.
+  void read_groups(int64_t j) {
+    const formats::Table cells = read_words_at(j);
+    Column column;
+    const std::vector<double> codes = categorize(cells.words[0], column);
+    std::vector<int64_t> groups(cells.rows);
+    for (int64_t i = 0; i < cells.rows; ++i) {
+      const auto word = static_cast<size_t>(cells.values[i]);
+      groups[i] = cells.words[0][word].text.empty() ? std::ssize(codes) + i
+                                                    : static_cast<int64_t>(codes[word]);
+    }
+    result_.data.groups = at::tensor(groups);
   }
 
   const formats::Text& text_;

@@ -29,6 +29,7 @@ struct ChunkContents {
   ChunkLabels labels;
   std::vector<Vocabulary> words;  // by slot
   std::set<int64_t> irregular;
+  std::vector<const char*> starts;
 };
 
 class ChunkReader {
@@ -39,6 +40,7 @@ class ChunkReader {
         layout_(layout),
         plan_(request.columns),
         every_row_(request.every_row),
+        keeps_starts_(request.starts),
         cells_(chunk, layout.dialect) {}
 
   ChunkContents read(double* out, int64_t slots) && {
@@ -93,6 +95,7 @@ class ChunkReader {
 
   void read_record(double* row) {
     const char* const start = cells_.position();
+    if (keeps_starts_) found_.starts.push_back(start);
     int64_t filled = 0;
     int64_t column = 0;
     do {
@@ -133,6 +136,7 @@ class ChunkReader {
   const TableLayout& layout_;
   const std::vector<ColumnPlan>& plan_;
   bool every_row_;
+  bool keeps_starts_;
   Cells cells_;
   ChunkContents found_;
 };
@@ -184,6 +188,7 @@ Table read_chunks(const Text& text, const TableLayout& layout, const TableReques
     }
     for (const int64_t slot : chunk.irregular) table.irregular[slot] = true;
     table.rows += chunk.rows;
+    table.starts.insert(table.starts.end(), chunk.starts.begin(), chunk.starts.end());
     table.repeated_headers += chunk.repeated_headers;
     all_labels.append(chunk.labels);
     text.file().release(chunks[i].text);  // Merging read its words again.

@@ -27,7 +27,8 @@ struct Table {
   /// By slot: a column of numbers had a cell that is not a plain finite one, and is to be read as
   /// words.
   std::vector<bool> irregular;
-  int64_t repeated_headers = 0;  // which were passed over
+  int64_t repeated_headers = 0;     // which were passed over
+  std::vector<const char*> starts;  // of each row, if they were asked for
 };
 
 /// A row with nothing in it is passed over, unless `every_row` is set and it has all its
@@ -36,6 +37,7 @@ struct TableRequest {
   std::vector<ColumnPlan> columns;
   bool every_row = false;
   size_t chunk_bytes = kChunkBytes;
+  bool starts = false;
 };
 
 /// Parses the layout's body on all threads.

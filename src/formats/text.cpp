@@ -117,10 +117,17 @@ std::vector<Chunk> Text::split(std::string_view part, size_t size, char mark) co
   return chunks;
 }
 
-int64_t Text::line_of(const char* at) const {
-  int64_t line = 1 + count_byte({text_.data(), at}, newline_);
-  for (const int64_t skipped : file_.skipped_lines) line += skipped <= line ? 1 : 0;
-  return line;
+std::vector<int64_t> Text::lines_of(const std::vector<const char*>& ascending) const {
+  std::vector<int64_t> lines;
+  int64_t line = 1;
+  const char* from = text_.data();
+  auto skipped = file_.skipped_lines.begin();
+  for (const char* const at : ascending) {
+    line += count_byte({std::exchange(from, at), at}, newline_);
+    for (; skipped != file_.skipped_lines.end() && *skipped <= line; ++skipped) ++line;
+    lines.push_back(line);
+  }
+  return lines;
 }
 
 void Text::fail_at(const char* at, std::string_view message) const {

@@ -33,7 +33,8 @@ class Text {
   std::vector<Chunk> split(std::string_view part, size_t size, char mark = '\0') const;
 
   /// The number of the line that `at` points into, counting any that were left out.
-  int64_t line_of(const char* at) const;
+  int64_t line_of(const char* at) const { return lines_of({at})[0]; }
+  std::vector<int64_t> lines_of(const std::vector<const char*>& ascending) const;
 
   /// Throws Error, as "name, line N: message", for the line that `at` points into.
   [[noreturn]] void fail_at(const char* at, std::string_view message) const;

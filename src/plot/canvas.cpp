@@ -2,6 +2,7 @@
 
 #include <cairo-pdf.h>
 #include <cairo-svg.h>
+#include <pango/pangocairo.h>
 
 #include <array>
 #include <cmath>
@@ -9,11 +10,13 @@
 #include <numbers>
 
 #include "perceptron/error.h"
+#include "support/printable.h"
 
 namespace perceptron::plot {
 namespace {
 
 constexpr double kPixelsPerPoint = 2;
+constexpr int kMostLines = 6;
 
 cairo_status_t append_bytes(void* to, const unsigned char* bytes, unsigned int size) {
   static_cast<std::string*>(to)->append(bytes, bytes + size);
@@ -42,13 +45,6 @@ std::string Canvas::paint(ImageFormat format, double width, double height,
   const std::unique_ptr<cairo_t, void (*)(cairo_t*)> cairo(cairo_create(surface.get()),
                                                            cairo_destroy);
   if (format == ImageFormat::kPng) cairo_scale(cairo.get(), kPixelsPerPoint, kPixelsPerPoint);
-  // Unhinted text has the same width in all three formats.
-  cairo_font_options_t* const font = cairo_font_options_create();
-  cairo_font_options_set_hint_metrics(font, CAIRO_HINT_METRICS_OFF);
-  cairo_font_options_set_hint_style(font, CAIRO_HINT_STYLE_NONE);
-  cairo_font_options_set_antialias(font, CAIRO_ANTIALIAS_GRAY);
-  cairo_set_font_options(cairo.get(), font);
-  cairo_font_options_destroy(font);
   cairo_set_line_join(cairo.get(), CAIRO_LINE_JOIN_ROUND);
   cairo_set_source_rgb(cairo.get(), 1, 1, 1);
   cairo_paint(cairo.get());
@@ -62,29 +58,55 @@ std::string Canvas::paint(ImageFormat format, double width, double height,
   return bytes;
 }
 
-double Canvas::text_width(const std::string& words, Font font) {
-  cairo_select_font_face(cairo_, "DejaVu Sans", CAIRO_FONT_SLANT_NORMAL,
-                         font.bold ? CAIRO_FONT_WEIGHT_BOLD : CAIRO_FONT_WEIGHT_NORMAL);
-  cairo_set_font_size(cairo_, font.size);
-  cairo_text_extents_t extents;
-  cairo_text_extents(cairo_, words.c_str(), &extents);
-  return extents.x_advance;
+Canvas::Canvas(cairo_t* cairo)
+    : cairo_(cairo), layout_(pango_cairo_create_layout(cairo), g_object_unref) {
+  // Unhinted text has the same width in all three formats.
+  PangoContext* const context = pango_layout_get_context(layout_.get());
+  cairo_font_options_t* const options = cairo_font_options_create();
+  cairo_font_options_set_hint_metrics(options, CAIRO_HINT_METRICS_OFF);
+  cairo_font_options_set_hint_style(options, CAIRO_HINT_STYLE_NONE);
+  cairo_font_options_set_antialias(options, CAIRO_ANTIALIAS_GRAY);
+  pango_cairo_context_set_font_options(context, options);
+  cairo_font_options_destroy(options);
+  pango_context_set_round_glyph_positions(context, 0);
+  pango_layout_set_wrap(layout_.get(), PANGO_WRAP_WORD_CHAR);
+  pango_layout_set_ellipsize(layout_.get(), PANGO_ELLIPSIZE_MIDDLE);
+  pango_layout_set_height(layout_.get(), -kMostLines);
 }
 
-void Canvas::text(std::string words, Point at, double align, Font font, double room, bool upright) {
-  double width = text_width(words, font);
-  for (std::string kept = words.substr(0, 400); width > room + 0.5 && !kept.empty();) {
-    while (kept.size() > 1 && (kept.back() & 0xC0) == 0x80) kept.pop_back();  // within a character
-    kept.pop_back();
-    words = kept + "…";
-    width = text_width(words, font);
-  }
+Box Canvas::lay_out(const std::string& words, double align, Font font, double room) {
+  PangoLayout* const layout = layout_.get();
+  // Pango takes a glyph that this font lacks from another.
+  PangoFontDescription* const face =
+      pango_font_description_from_string(font.bold ? "DejaVu Sans Bold" : "DejaVu Sans");
+  pango_font_description_set_absolute_size(face, font.size * PANGO_SCALE);
+  pango_layout_set_font_description(layout, face);
+  pango_font_description_free(face);
+  pango_layout_set_text(layout, printable(words).c_str(), -1);
+  pango_layout_set_width(layout, pango_units_from_double(room + 0.5));
+  pango_layout_set_alignment(layout, align == 0   ? PANGO_ALIGN_LEFT
+                                     : align == 1 ? PANGO_ALIGN_RIGHT
+                                                  : PANGO_ALIGN_CENTER);
+  PangoRectangle box;
+  pango_layout_get_extents(layout, nullptr, &box);
+  return {pango_units_to_double(box.x), pango_units_to_double(box.y),
+          pango_units_to_double(box.x + box.width), pango_units_to_double(box.y + box.height)};
+}
+
+Point Canvas::text_size(const std::string& words, Font font, double room) {
+  const Box box = lay_out(words, 0, font, room);
+  return {box.right - box.left, box.bottom - box.top};
+}
+
+void Canvas::text(const std::string& words, Point at, double align, Font font, double room,
+                  bool upright) {
+  const Box box = lay_out(words, align, font, room);
   cairo_save(cairo_);
   cairo_set_source_rgb(cairo_, 0.13, 0.13, 0.13);
   cairo_translate(cairo_, at.x, at.y);
   if (upright) cairo_rotate(cairo_, -std::numbers::pi / 2);
-  cairo_move_to(cairo_, -align * width, 0.35 * font.size);
-  cairo_show_text(cairo_, words.c_str());
+  cairo_move_to(cairo_, -std::lerp(box.left, box.right, align), -(box.top + box.bottom) / 2);
+  pango_cairo_show_layout(cairo_, layout_.get());
   cairo_new_path(cairo_);
   cairo_restore(cairo_);
 }

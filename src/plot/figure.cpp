@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "perceptron/error.h"
 #include "perceptron/write_file.h"
@@ -20,17 +21,25 @@ constexpr Font kPanelFont{.size = 13.5};
 constexpr Font kLabelFont{.size = 12};
 constexpr Font kTickFont{.size = 11};
 constexpr double kKeyWidth = 30;
-constexpr double kLegendLine = 20;
+constexpr double kLegendGap = 6;
+constexpr double kMostTickWidth = 130;
 
 void draw_panel(Canvas& canvas, const Panel& panel, const Box& outer) {
   const Scale x(panel.x, panel.marks, &Point::x);
   const Scale y(panel.y, panel.marks, &Point::y);
   double tick_room = 22;
   for (const auto& [value, label] : y.ticks()) {
-    tick_room = std::clamp(canvas.text_width(label, kTickFont), tick_room, 110.0);
+    tick_room = std::max(tick_room, canvas.text_size(label, kTickFont, kMostTickWidth).x);
   }
-  const Box box{outer.left + tick_room + (panel.y.label.empty() ? 16 : 34), outer.top + 30,
-                outer.right - 14, outer.bottom - 44};
+  // A long name takes more lines, and the plot gives way.
+  const double text_room = outer.right - outer.left - 24;
+  const double upright_room = outer.bottom - outer.top - 70;
+  const double title = canvas.text_size(panel.title, kPanelFont, text_room).y;
+  const double below = canvas.text_size(panel.x.label, kLabelFont, text_room).y;
+  const double beside =
+      panel.y.label.empty() ? 0 : canvas.text_size(panel.y.label, kLabelFont, upright_room).y + 4;
+  const Box box{outer.left + tick_room + beside + 16, outer.top + title + 14, outer.right - 14,
+                outer.bottom - below - 30};
   const double width = box.right - box.left;
   const double height = box.bottom - box.top;
   const auto across = [&](double value) { return box.left + x.fraction(value) * width; };
@@ -64,38 +73,47 @@ void draw_panel(Canvas& canvas, const Panel& panel, const Box& outer) {
                 {box.left, box.bottom},
                 {box.left, box.top}},
                frame);
-  canvas.text(panel.title, {box.left + width / 2, outer.top + 17}, 0.5, kPanelFont, width + 20);
-  canvas.text(panel.x.label, {box.left + width / 2, box.bottom + 31}, 0.5, kLabelFont, width + 20);
-  canvas.text(panel.y.label, {outer.left + 15, box.top + height / 2}, 0.5, kLabelFont, height + 20,
-              true);
+  const auto centered = [&](const std::string& words, Font font, double height_at) {
+    const double half = canvas.text_size(words, font, text_room).x / 2;
+    canvas.text(words, {std::min(box.left + width / 2, outer.right - 8 - half), height_at}, 0.5,
+                font, text_room);
+  };
+  centered(panel.title, kPanelFont, outer.top + 9 + title / 2);
+  centered(panel.x.label, kLabelFont, box.bottom + 24 + below / 2);
+  canvas.text(panel.y.label, {outer.left + 6 + beside / 2, box.top + height / 2}, 0.5, kLabelFont,
+              upright_room, true);
 }
 
 struct LegendEntry {
   const Marks* marks;
-  Point at;  // from the legend's top left
-  double room;
+  Point at;    // its top left, from the legend's
+  Point size;  // of its text
 };
 
 /// Flows the entries into centered lines.
 std::vector<LegendEntry> lay_out_legend(Canvas& canvas, const Figure& figure, double width) {
   std::vector<LegendEntry> entries;
-  Point pen{0, kLegendLine / 2};
+  Point pen;
+  double line = 0;  // the height of this one
   const auto center_line = [&] {
     for (LegendEntry& entry : entries) {
-      if (entry.at.y == pen.y) entry.at.x += (width - pen.x + 16) / 2;
+      if (entry.at.y != pen.y) continue;
+      entry.at.x += (width - pen.x + 16) / 2;
+      entry.size.y = line;
     }
   };
   for (const Panel& panel : figure.panels) {
     for (const Marks& marks : panel.marks) {
       const auto same = [&](const LegendEntry& entry) { return entry.marks->label == marks.label; };
       if (marks.label.empty() || std::ranges::any_of(entries, same)) continue;
-      const double room = std::min(canvas.text_width(marks.label, kLabelFont), 300.0);
-      if (pen.x > 0 && pen.x + kKeyWidth + room > width - 24) {
+      const Point size = canvas.text_size(marks.label, kLabelFont, width - kKeyWidth - 24);
+      if (pen.x > 0 && pen.x + kKeyWidth + size.x > width - 24) {
         center_line();
-        pen = {0, pen.y + kLegendLine};
+        pen = {0, pen.y + std::exchange(line, 0) + kLegendGap};
       }
-      entries.push_back({&marks, pen, room});
-      pen.x += kKeyWidth + room + 16;
+      entries.push_back({&marks, pen, size});
+      pen.x += kKeyWidth + size.x + 16;
+      line = std::max(line, size.y);
     }
   }
   center_line();
@@ -103,7 +121,7 @@ std::vector<LegendEntry> lay_out_legend(Canvas& canvas, const Figure& figure, do
 }
 
 void draw_legend_entry(Canvas& canvas, const LegendEntry& entry, double top) {
-  const auto [x, y] = Point{entry.at.x, top + entry.at.y};
+  const auto [x, y] = Point{entry.at.x, top + entry.at.y + entry.size.y / 2};
   const Shape shape = entry.marks->shape;
   Style style = entry.marks->style;
   if (shape <= Shape::kRings) {
@@ -114,7 +132,7 @@ void draw_legend_entry(Canvas& canvas, const LegendEntry& entry, double top) {
     style.opacity = std::max(style.opacity, 0.6);
     canvas.marks(Shape::kLine, {{x, y}, {x + 24, y}}, style);
   }
-  canvas.text(entry.marks->label, {x + kKeyWidth, y}, 0, kLabelFont, entry.room);
+  canvas.text(entry.marks->label, {x + kKeyWidth, y}, 0, kLabelFont, entry.size.x);
 }
 
 /// Cairo draws text as outlines. This keeps the words for search and for screen readers.
@@ -145,18 +163,20 @@ std::string render(const Figure& figure, ImageFormat format) {
   const int columns = std::min(figure.columns, count);
   const int rows = (count + columns - 1) / columns;
   const double width = columns * figure.panel_width;
-  const double top = figure.title.empty() ? 0 : 32;
-  const double legend_top = top + rows * figure.panel_height;
-
-  std::vector<plot::LegendEntry>
-      legend;  // Its height is needed first, and text is measured on a canvas.
+  // The image's height depends on its text, which is measured on a canvas.
+  double top = 0;
+  std::vector<plot::LegendEntry> legend;
   plot::Canvas::paint(ImageFormat::kPng, 1, 1, [&](plot::Canvas& canvas) {
+    if (!figure.title.empty())
+      top = canvas.text_size(figure.title, plot::kTitleFont, width - 16).y + 12;
     legend = plot::lay_out_legend(canvas, figure, width);
   });
-  const double height = legend_top + (legend.empty() ? 4 : legend.back().at.y + 18);
+  const double legend_top = top + rows * figure.panel_height + 3;
+  const double height =
+      legend_top + (legend.empty() ? 0 : legend.back().at.y + legend.back().size.y + 10);
 
   std::string bytes = plot::Canvas::paint(format, width, height, [&](plot::Canvas& canvas) {
-    canvas.text(figure.title, {width / 2, 20}, 0.5, plot::kTitleFont, width - 16);
+    canvas.text(figure.title, {width / 2, top / 2 + 4}, 0.5, plot::kTitleFont, width - 16);
     for (int i = 0; i < count; ++i) {
       const int row = i / columns;
       const Point corner{(i % columns) * figure.panel_width, top + row * figure.panel_height};

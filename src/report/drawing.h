@@ -26,13 +26,28 @@ std::vector<Style> model_styles(const Comparison& comparison);
 /// Whether the first split has two features and two classes, so that a model is one line.
 bool has_lines(const Comparison& comparison);
 
-/// The figures of the HTML report. Each has no panel where it does not apply.
-Figure mistakes_figure(const Comparison& comparison);
-Figure test_error_figure(const Comparison& comparison);
-Figure fan_figure(const Comparison& comparison);
-Figure curves_figure(const Comparison& comparison);
+constexpr uint32_t kInk = 0x111111;
 
-/// The part of `comparison_figure` that shows the first split.
+/// Each of these has no panel where it does not apply.
+Figure sizes_figure(const Comparison& comparison);
+Figure repeats_figure(const Comparison& comparison);
 Figure first_split_figure(const Comparison& comparison);
+Figure roc_figure(const Comparison& comparison);
+Figure precision_recall_figure(const Comparison& comparison);
+Figure curves_figure(const Comparison& comparison);
+Figure mistakes_figure(const Comparison& comparison);
+Figure fan_figure(const Comparison& comparison);
+
+/// How to read the first split's figure, which takes several forms.
+std::string first_split_caption(const Comparison& comparison);
+
+struct FigureKind {
+  Figure (*draw)(const Comparison&);
+  const char* heading;
+  const char* needs;
+  const char* caption;  // how to read it
+};
+
+const FigureKind& kind_of(FigureName name);
 
 }  // namespace perceptron::report

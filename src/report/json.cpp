@@ -2,6 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "perceptron/report.h"
+#include "report/words.h"
 
 namespace perceptron {
 namespace report {
@@ -33,25 +34,88 @@ Json data_json(int64_t rows, const Encoder& encoder, Separable separable) {
           {"separable", separable_json(separable)}};
 }
 
+/// [outputs] or [outputs, features].
+Json tensor_json(const at::Tensor& tensor) {
+  const at::Tensor values = tensor.detach().to(at::kCPU, at::kDouble).contiguous();
+  if (values.dim() == 1) return std::span(values.const_data_ptr<double>(), values.numel());
+  Json rows = Json::array();
+  for (const at::Tensor& row : values.unbind()) rows.push_back(tensor_json(row));
+  return rows;
+}
+
+Json weights_json(const Trained& trained) {
+  const LinearClassifier* const linear = trained.result.linear();
+  if (linear == nullptr) return {};
+  const Encoder& encoder = trained.pipeline.encoder;
+  std::vector<std::string> names(encoder.features());
+  for (int64_t j = 0; j < std::ssize(names); ++j) names[j] = encoder.feature_name(j);
+  const auto [weight, bias] = encoder.unscaled(linear->weight, linear->bias);
+  return {{"features", names},
+          {"weight", tensor_json(linear->weight)},
+          {"bias", tensor_json(linear->bias)},
+          {"unscaled_weight", tensor_json(weight)},
+          {"unscaled_bias", tensor_json(bias)}};
+}
+
+Json evaluation_json(const Evaluation& evaluation) {
+  Json classes = Json::array();
+  for (const ClassScores& scores : evaluation.classes) {
+    classes.push_back({{"name", scores.name},
+                       {"rows", scores.rows},
+                       {"precision", nullable(scores.precision)},
+                       {"recall", nullable(scores.recall)},
+                       {"f1", nullable(scores.f1)}});
+  }
+  return {{"rows", evaluation.rows},
+          {"accuracy", evaluation.accuracy},
+          {"balanced_accuracy", evaluation.balanced_accuracy},
+          {"auc", nullable(evaluation.auc)},
+          {"average_precision", nullable(evaluation.average_precision)},
+          {"log_loss", nullable(evaluation.log_loss)},
+          {"classes", classes},
+          {"confusion", evaluation.confusion}};
+}
+
+Json difference_json(const std::optional<Difference>& gain) {
+  if (!gain) return {};
+  return {{"mean", gain->mean},
+          {"interval", interval_json(gain->joint_interval)},
+          {"single_interval", interval_json(gain->interval)},
+          {"p_value", gain->p_value},
+          {"significant", gain->significant},
+          {"wins", gain->wins},
+          {"ties", gain->ties},
+          {"losses", gain->losses}};
+}
+
+Json means_json(const ModelStudy& model) {
+  Json means = Json::object();
+  for (const auto& [metric, values] : model.measured)
+    means[name_of(metric)] = Estimate::student(values).mean();
+  return means;
+}
+
 Json model_json(const ModelSpec& spec, const std::optional<ModelResult>& fitted) {
   const ModelResult result = fitted.value_or(ModelResult());
   const History& history = result.history;
   const bool exists = fitted.has_value();
-  return {{"name", spec.name},
-          {"train_accuracy", only_if(exists, result.train_accuracy)},
-          {"test_accuracy", nullable(result.test_accuracy)},
-          {"margin", nullable(result.margin)},
-          {"margin_share", nullable(result.margin_share)},
-          {"objective", nullable(result.objective)},
-          {"converged", only_if(exists && history.stop != Stop::kScheduleEnd, history.converged())},
-          {"stop", only_if(exists, name_of(history.stop))},
-          {"epochs", only_if(history.epochs() > 0, history.epochs())},
-          {"updates", only_if(history.epochs() > 0, history.updates())},
-          {"C", nullable(result.C)},
-          {"fit_seconds", only_if(exists, result.fit_seconds)},
-          {"collapsed", only_if(exists && spec.has_curves, history.collapsed)},
-          {"curves", history.curves},
-          {"mean_test_accuracy", nullptr}};
+  return {
+      {"name", spec.name},
+      {"train_accuracy", only_if(exists, result.train_accuracy)},
+      {"test_accuracy", nullable(result.test_accuracy)},
+      {"margin", nullable(result.margin)},
+      {"margin_share", nullable(result.margin_share)},
+      {"objective", nullable(result.objective)},
+      {"converged", only_if(exists && history.stop != Stop::kScheduleEnd, history.converged())},
+      {"stop", only_if(exists, name_of(history.stop))},
+      {"epochs", only_if(history.epochs() > 0, history.epochs())},
+      {"updates", only_if(history.epochs() > 0, history.updates())},
+      {"C", nullable(result.C)},
+      {"threshold", only_if(exists && spec.chosen.contains("threshold"), result.decision.level())},
+      {"fit_seconds", only_if(exists, result.fit_seconds)},
+      {"collapsed", only_if(exists && spec.has_curves, history.collapsed)},
+      {"curves", history.curves},
+      {"mean_test_accuracy", nullptr}};
 }
 
 Json study_json(const ModelStudy& model) {
@@ -66,18 +130,16 @@ Json study_json(const ModelStudy& model) {
   for (const auto& [name, band] : model.curves) {
     json["curve_bands"][name] = {{"mean", band.mean}, {"low", band.low}, {"high", band.high}};
   }
-  json["difference"] = nullptr;
-  if (const std::optional<Difference>& gain = model.difference) {
-    json["difference"] = {{"mean", gain->mean},
-                          {"interval", interval_json(gain->holm.interval)},
-                          {"single_interval", interval_json(gain->interval)},
-                          {"p_value", gain->holm.p_value},
-                          {"significant", gain->holm.significant},
-                          {"wins", gain->wins},
-                          {"ties", gain->ties},
-                          {"losses", gain->losses}};
-  }
+  json["means"] = means_json(model);
+  json["difference"] = difference_json(model.difference);
+  json["behind_best"] = difference_json(model.behind);
   return json;
+}
+
+Json models_json(const Comparison& comparison) {
+  Json models = Json::array();
+  for (const ModelStudy& model : comparison.models) models.push_back(study_json(model));
+  return models;
 }
 
 }  // namespace
@@ -85,14 +147,21 @@ Json study_json(const ModelStudy& model) {
 
 std::string to_json(const Comparison& comparison) {
   using report::Json;
-  constexpr std::array kDesigns{"splits", "test_set", "fresh_samples"};
+  const bool tested = comparison.design != Design::kWhole;
   const FirstSplit& first = comparison.first;
-  Json models = Json::array();
-  for (const ModelStudy& model : comparison.models) models.push_back(report::study_json(model));
+  Json sizes = Json::array();
+  for (const Comparison& at_size : comparison.by_size) {
+    sizes.push_back({{"train_rows", at_size.train_rows},
+                     {"repeats", at_size.repeats},
+                     {"models", report::models_json(at_size)}});
+  }
   return Json{{"data", report::data_json(comparison.rows, first.encoder, comparison.separable)},
-              {"models", models},
+              {"models", report::models_json(comparison)},
               {"repeats", comparison.repeats},
-              {"design", kDesigns.at(static_cast<size_t>(comparison.design))},
+              {"design", name_of(comparison.design)},
+              {"metric", name_of(comparison.metric)},
+              {"copies", comparison.copies},
+              {"groups", report::only_if(comparison.groups > 0, comparison.groups)},
               {"train_rows", comparison.train_rows},
               {"test_rows", comparison.test_rows},
               {"train_separable", report::separable_json(first.best.separable)},
@@ -101,6 +170,13 @@ std::string to_json(const Comparison& comparison) {
               {"novikoff_bound", report::nullable(first.novikoff_bound)},
               {"commonest_class_accuracy", comparison.commonest_accuracy},
               {"reference", comparison.models[comparison.reference].spec.name},
+              {"best", report::only_if(tested, comparison.models[comparison.best].spec.name)},
+              {"baseline",
+               report::only_if(
+                   tested, {{"name", report::baseline_name(comparison)},
+                            {"means", report::means_json(comparison.baseline)},
+                            {"behind_best", report::difference_json(comparison.baseline.behind)}})},
+              {"sizes", sizes},
               {"verdict", verdict(comparison)}}
              .dump(2) +
          '\n';
@@ -112,28 +188,15 @@ std::string to_json(const Trained& trained) {
   return report::Json{
              {"data", report::data_json(trained.rows, trained.pipeline.encoder,
                                         separates ? Separable::kYes : Separable::kUndecided)},
-             {"model", report::model_json(trained.result.spec, trained.result)}}
+             {"model", report::model_json(trained.result.spec, trained.result)},
+             {"evaluation", report::evaluation_json(trained.evaluation)},
+             {"weights", report::weights_json(trained)}}
              .dump(2) +
          '\n';
 }
 
 std::string to_json(const Evaluation& evaluation) {
-  using report::Json;
-  Json classes = Json::array();
-  for (const ClassScores& scores : evaluation.classes) {
-    classes.push_back({{"name", scores.name},
-                       {"rows", scores.rows},
-                       {"precision", report::nullable(scores.precision)},
-                       {"recall", report::nullable(scores.recall)},
-                       {"f1", report::nullable(scores.f1)}});
-  }
-  return Json{{"rows", evaluation.rows},
-              {"accuracy", evaluation.accuracy},
-              {"balanced_accuracy", evaluation.balanced_accuracy},
-              {"classes", classes},
-              {"confusion", evaluation.confusion}}
-             .dump(2) +
-         '\n';
+  return report::evaluation_json(evaluation).dump(2) + '\n';
 }
 
 }  // namespace perceptron

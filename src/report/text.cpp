@@ -10,112 +10,21 @@ namespace perceptron {
 namespace report {
 namespace {
 
-std::string number(std::optional<double> value) {
-  return value ? fmt::format("{:.4g}", *value) : "-";
-}
-
-std::string grouped(int64_t count) {
-  return fmt::to_string(fmt::group_digits(count));
-}
-
-std::string ending(const History& history) {
-  if (history.stop == Stop::kScheduleEnd) return "-";
-  return history.converged() ? "yes" : "no";
-}
-
-bool counts_updates(const ModelResult& result) {
-  return result.spec.training == Training::kMistakes && result.history.epochs() > 0;
-}
-
-Table first_split_table(const Comparison& comparison) {
-  const FirstSplit& first = comparison.first;
-  Table table{.caption = fmt::format(
-                  "{}: {}, {}", comparison.design == Design::kTestSet ? "Given rows" : "One split",
-                  counted(first.train_y.numel(), "training row"),
-                  counted(first.test_y.numel(), "test row")),
-              .rows = {{"model", "train", "test", "margin", "of best", "updates", "epochs",
-                        "converged", "time"}}};
-  const bool tuned = std::ranges::any_of(comparison.models, [](const ModelStudy& model) {
-    return model.spec.chosen.get_if_set<bool>("tune").value_or(false);
-  });
-  if (tuned) table.rows[0].emplace_back("C");
-  for (const ModelStudy& model : comparison.models) {
-    auto& row = table.rows.emplace_back(table.rows[0].size(), "-");
-    row[0] = model.spec.name;
-    if (!model.first) continue;
-    const ModelResult& result = *model.first;
-    const History& history = result.history;
-    const bool separates = result.margin_share && *result.margin_share > 0;
-    row = {row[0],
-           percent(result.train_accuracy),
-           percent(result.test_accuracy),
-           result.margin ? fmt::format("{:.4f}", *result.margin) : "-",
-           percent(separates ? result.margin_share : std::nullopt, 0),
-           counts_updates(result) ? grouped(history.updates()) : "-",
-           history.epochs() > 0 ? grouped(history.epochs()) : "-",
-           ending(history),
-           duration(result.fit_seconds)};
-    if (tuned) row.push_back(number(result.C));
-    if (result.margin.value_or(0) < 0)
-      table.footnote = fmt::format(
-          "A negative margin is how far the worst training row lies on the wrong side{}.",
-          first.encoder.schema.outputs() > 1 ? " of some class's hyperplane against the rest" : "");
+void add_ranking_rows(Table& table, const Evaluation& evaluation, int extra) {
+  for (const auto& [metric, value] : {std::pair{Metric::kAuc, evaluation.auc},
+                                      {Metric::kAveragePrecision, evaluation.average_precision},
+                                      {Metric::kLogLoss, evaluation.log_loss}}) {
+    if (value) table.rows.push_back({label_of(metric), shown(metric, value, extra)});
   }
-  return table;
 }
 
-Table repeats_table(const Comparison& comparison) {
-  const std::string_view reference = comparison.models[comparison.reference].spec.name;
-  const int decimals = comparison.test_rows * comparison.repeats >= 10'000 ? 2 : 1;
-  Table table{
-      .caption = comparison.repeats == 1
-                     ? "On the test rows"
-                     : fmt::format("Over {} of {} training and {}", repeats_phrase(comparison),
-                                   grouped(comparison.train_rows),
-                                   counted(comparison.test_rows, "test row")),
-      .rows = {
-          {"model", "accuracy", "error", "std. dev.", "gain", "95% interval", "won/tied/lost"}}};
-  std::string partial;
-  for (const ModelStudy& model : comparison.models) {
-    auto& row = table.rows.emplace_back(table.rows[0].size(), "-");
-    row[0] = model.spec.name;
-    const int64_t count = std::ssize(model.test_accuracies);
-    if (count < comparison.repeats) {
-      partial += count == 0 ? fmt::format(" {} exists only for separable training rows.", row[0])
-                            : fmt::format(" {} is compared on the {} where it exists.", row[0],
-                                          grouped(count));
-    }
-    if (count == 0) continue;
-    row[1] = percent(model.test_accuracy.mean(), decimals);
-    row[2] = percent(1 - model.test_accuracy.mean(), decimals);
-    if (count > 1) row[3] = percent(model.test_accuracy.deviation(), decimals);
-    if (!model.difference) continue;
-    const auto points = [&](double fraction) {
-      return fmt::format("{:+.{}f}", 100 * std::clamp(fraction, -1.0, 1.0), decimals);
-    };
-    const Difference& gain = *model.difference;
-    row[4] = points(gain.mean);
-    if (std::isfinite(gain.holm.interval.low)) {
-      row[5] = fmt::format("{} to {}{}", points(gain.holm.interval.low),
-                           points(gain.holm.interval.high), gain.holm.significant ? " *" : "  ");
-    }
-    row[6] = fmt::format("{}/{}/{}", gain.wins, gain.ties, gain.losses);
-  }
-  table.rows.push_back({"commonest class", percent(comparison.commonest_accuracy, decimals),
-                        percent(1 - comparison.commonest_accuracy, decimals), "", "", "", ""});
-  table.footnote = fmt::format(
-      "Gain is points of accuracy over {}, and * marks a significant one. {} for "
-      "comparing several models.{}",
-      reference,
-      comparison.bootstrapped
-          ? "Wins count test rows. Intervals are a paired bootstrap over those, and allow"
-      : comparison.design == Design::kSplits ? "Intervals allow for overlapping splits and"
-                                             : "Intervals allow",
-      partial);
-  return table;
+double commonest_fraction(const Evaluation& evaluation) {
+  return static_cast<double>(std::ranges::max(evaluation.classes, {}, &ClassScores::rows).rows) /
+         static_cast<double>(evaluation.rows);
 }
 
-Table largest_weights(const Pipeline& pipeline, const at::Tensor& weight) {
+Table largest_weights(const Pipeline& pipeline, const LinearClassifier& model) {
+  const at::Tensor& weight = model.weight;
   const std::vector<std::string>& classes = pipeline.classes();
   const bool binary = weight.size(0) == 1;
   Table table{
@@ -134,22 +43,21 @@ Table largest_weights(const Pipeline& pipeline, const at::Tensor& weight) {
                             fmt::format("{:+.4g}", weight[k][feature].item<double>())});
     }
   }
+  if (binary) table.rows.push_back({"(bias)", fmt::format("{:+.4g}", model.bias.item<double>())});
   return table;
 }
 
 }  // namespace
-
-std::vector<Table> comparison_tables(const Comparison& comparison) {
-  return {first_split_table(comparison), repeats_table(comparison)};
-}
-
 }  // namespace report
 
 std::string to_text(const Comparison& comparison) {
   std::string text = report::data_phrase(comparison.rows, comparison.first.encoder) + "\n\n";
+  for (const std::string& paragraph : report::verdict_paragraphs(comparison))
+    text += report::wrap(paragraph) + '\n';
   for (const report::Table& table : report::comparison_tables(comparison))
     text += to_text(table) + '\n';
-  return text + report::wrap(verdict(comparison));
+  text.pop_back();
+  return text;
 }
 
 std::string to_text(const Trained& trained) {
@@ -163,28 +71,45 @@ std::string to_text(const Trained& trained) {
   const auto add = [&](bool applies, const char* name, const std::string& value) {
     if (applies) table.rows.push_back({name, value});
   };
+  if (const Evaluation& evaluation = trained.evaluation; evaluation.auc) {
+    add(true, "commonest class", report::percent(report::commonest_fraction(evaluation)));
+    add(true, "balanced accuracy", report::percent(evaluation.balanced_accuracy));
+    add(evaluation.classes.size() == 2, "F1", report::shown(Metric::kF1, evaluation.classes[1].f1));
+    report::add_ranking_rows(table, evaluation, 0);
+  }
+  add(result.spec.chosen.contains("threshold"),
+      result.decision.gives_probabilities ? "threshold, as a probability" : "threshold",
+      report::significant_digits(result.decision.level()));
   add(history.stop != Stop::kScheduleEnd, "converged", report::ending(history));
   add(history.epochs() > 0, "epochs", report::grouped(history.epochs()));
   add(report::counts_updates(result), "updates", report::grouped(history.updates()));
-  add(result.margin.has_value(), "margin", report::number(result.margin));
+  add(result.margin.has_value(), "margin", report::significant_digits(result.margin));
   add(result.objective.has_value(), "objective",
       fmt::format("{:.7g}", result.objective.value_or(0)));
-  add(result.C.has_value(), "C", report::number(result.C));
+  add(result.C.has_value(), "C", report::significant_digits(result.C));
+  if (trained.chose_model) {
+    table.footnote = history.converged()
+                         ? "The perceptron's weights separate the rows, so they are kept. "
+                         : "The perceptron's last weights do not separate the rows, so their "
+                           "average over all steps is kept. ";
+  }
   if (result.linear() == nullptr) return to_text(table);
   if (trained.pipeline.classes().size() > 2 && result.margin.value_or(0) < 0) {
-    table.footnote =
+    table.footnote +=
         "The margin is the least of each class against the rest, so it can be negative although "
         "the highest score is right.";
   }
   return to_text(table) + '\n' +
-         to_text(report::largest_weights(trained.pipeline, result.linear()->weight));
+         to_text(report::largest_weights(trained.pipeline, *result.linear()));
 }
 
 std::string to_text(const Evaluation& evaluation) {
-  const report::Table overall{
+  report::Table overall{
       .caption = counted(evaluation.rows, "row"),
       .rows = {{"accuracy", report::percent(evaluation.accuracy, 2)},
+               {"commonest class", report::percent(report::commonest_fraction(evaluation), 2)},
                {"balanced accuracy", report::percent(evaluation.balanced_accuracy, 2)}}};
+  report::add_ranking_rows(overall, evaluation, 1);
   report::Table by_class{.rows = {{"class", "rows", "precision", "recall", "F1"}}};
   report::Table confusion{
       .caption = "Confusion: a row for each actual class, a column for each predicted one",

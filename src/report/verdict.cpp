@@ -11,11 +11,131 @@ namespace perceptron {
 namespace report {
 namespace {
 
-std::string listed(std::vector<std::string> items) {
-  if (items.size() < 2) return items.empty() ? "" : items[0];
-  const std::string last = items.back();
-  items.pop_back();
-  return fmt::format("{} and {}", fmt::join(items, ", "), last);
+std::string score_of(const Comparison& comparison, const ModelStudy& model) {
+  return shown(comparison.metric, model.score.mean(),
+               is_percent(comparison.metric) ? extra_decimals(comparison) : 0);
+}
+
+/// What limits the comparison's power.
+std::string evidence(const Comparison& comparison) {
+  constexpr int64_t kFewRepeats = 20;
+  if (comparison.design == Design::kFreshSamples) return repeats_phrase(comparison);
+  const std::string rows =
+      comparison.design == Design::kTestSet ? counted(comparison.test_rows, "test row")
+      : comparison.groups > 0 && !comparison.copies_are_groups ? counted(comparison.groups, "group")
+                                                               : counted(comparison.rows, "row");
+  return comparison.repeats < kFewRepeats ? repeats_phrase(comparison) + " on " + rows : rows;
+}
+
+std::string on_too_few_rows(const Comparison& comparison) {
+  std::vector<std::string> perfect;
+  for (const ModelStudy& model : comparison.models) {
+    if (model.first && model.first->train_accuracy == 1) perfect.push_back(model.spec.name);
+  }
+  return fmt::format(
+      "{} are too few to hold any out, so each model is trained on all of them, and nothing here "
+      "says how it would do on new rows. {} get{} every row right.",
+      counted(comparison.rows, "row"), perfect.empty() ? "No model" : listed(perfect),
+      perfect.size() > 1 ? "" : "s");
+}
+
+std::string on_best(const Comparison& comparison) {
+  const ModelStudy& best = comparison.models[comparison.best];
+  if (best.measured.empty()) return "";
+  const std::string& name = best.spec.name;
+  const std::string result =
+      fmt::format("a test {} of {}", label_of(comparison.metric), score_of(comparison, best));
+  std::vector<std::string> level, worse, starred;
+  for (const ModelStudy& model : comparison.models) {
+    if (!model.behind || 2 * std::ssize(model.test_accuracies) < comparison.repeats) continue;
+    if (comparison.repeats == 1 && !std::isfinite(model.behind->interval.low)) {
+      return fmt::format(
+          "{} leads with {}, but one run cannot show how much of that is the seed. More repeats "
+          "would.",
+          name, result);
+    }
+    const bool behind = model.behind->significant && model.behind->mean > 0;
+    (behind ? worse : level)
+        .push_back(fmt::format("{} ({})", model.spec.name, score_of(comparison, model)));
+    if (model.difference && model.difference->significant && model.difference->mean > 0)
+      starred.push_back(model.spec.name);
+  }
+  if (level.empty() && worse.empty()) return fmt::format("{} has {}.", name, result);
+  std::string text =
+      worse.empty()
+          ? fmt::format(
+                "No model is clearly best. {} leads with {}, but {} cannot tell it from {}.", name,
+                result, evidence(comparison), listed(level))
+          : fmt::format("{} is best, with {}. It is significantly better than {}{}.", name, result,
+                        listed(worse),
+                        level.empty() ? "" : ", but cannot be told from " + listed(level));
+  if (!starred.empty() && !(best.difference && best.difference->significant)) {
+    text += fmt::format(" Significantly better than {}: {}.",
+                        comparison.models[comparison.reference].spec.name, listed(starred));
+  }
+  return text;
+}
+
+std::string on_baseline(const Comparison& comparison) {
+  const std::optional<Difference>& gain = comparison.baseline.behind;
+  if (!gain) return "";
+  const Schema& schema = comparison.first.encoder.schema;
+  const std::string guess = comparison.metric == Metric::kLogLoss
+                                ? "always giving the classes' fractions"
+                            : comparison.metric == Metric::kF1 && schema.outputs() == 1
+                                ? "always answering " + schema.classes[1]
+                                : "always answering the commonest class";
+  return fmt::format("It {} {}, which gets {}.",
+                     !gain->significant ? "is not shown to beat"
+                     : gain->mean > 0   ? "beats"
+                                        : "is worse than",
+                     guess, score_of(comparison, comparison.baseline));
+}
+
+/// What it means that the rows are separable.
+std::string on_gap(const Comparison& comparison, const std::string& line) {
+  if (comparison.fresh_separable == Separable::kYes) {
+    return fmt::format(
+        ", and one separates {} too. So the classes have a true gap, where a wide margin pays.",
+        counted(comparison.test_rows, "fresh row"));
+  }
+  if (comparison.fresh_separable == Separable::kNo) {
+    return fmt::format(
+        ", but none separates {}. So the gap is luck, and the widest margin rests on a few "
+        "untypical rows.",
+        counted(comparison.test_rows, "fresh row"));
+  }
+  // Cover (1965): most labellings of up to 2·(features + 1) rows are separable.
+  const int64_t features = comparison.first.train_x.size(1);
+  if (comparison.design == Design::kWhole) return ".";
+  if (comparison.rows > 2 * (features + 1))
+    return ". Only more rows could show whether that gap is true or luck.";
+  return fmt::format(
+      ". That is no sign of a true gap: with {}, a {} separates most labellings of so few rows.",
+      counted(features, "feature"), line);
+}
+
+/// What it means that they are not.
+std::string on_overlap(const Comparison& comparison) {
+  const auto is_nonlinear = [](const ModelStudy& model) { return model.spec.is_nonlinear; };
+  const std::vector<ModelStudy>& models = comparison.models;
+  if (std::ranges::none_of(models, is_nonlinear)) {
+    std::vector<std::string_view> untried;
+    for (const ModelSpec& spec : catalogue()) {
+      if (spec.is_nonlinear && spec.training == Training::kMistakes) untried.push_back(spec.name);
+    }
+    return fmt::format(
+        "Either the classes overlap or their boundary is nonlinear; to find out, try the model {}.",
+        fmt::join(untried, " or "));
+  }
+  if (comparison.design == Design::kWhole || std::ranges::all_of(models, is_nonlinear)) return "";
+  const bool linear_ones_lose = std::ranges::all_of(models, [&](const ModelStudy& model) {
+    return is_nonlinear(model) || model.measured.empty() ||
+           (model.behind && model.behind->significant);
+  });
+  return linear_ones_lose ? "A nonlinear model beats every linear one here."
+                          : "No nonlinear model clearly beats the linear ones, which suggests that "
+                            "the classes overlap.";
 }
 
 std::string on_separability(const Comparison& comparison) {
@@ -24,7 +144,8 @@ std::string on_separability(const Comparison& comparison) {
   const std::string job = fmt::format("separates {} in these {}",
                                       binary ? "the two classes" : "every class from the rest",
                                       counted(comparison.rows, "row"));
-  if (comparison.separable == Separable::kYes) return fmt::format("A {} {}.", line, job);
+  if (comparison.separable == Separable::kYes)
+    return fmt::format("A {} {}{}", line, job, on_gap(comparison, line));
   if (comparison.separable == Separable::kUndecided) {
     return fmt::format("Whether a {} {} is undecided: the work limit came first.", line, job);
   }
@@ -33,15 +154,8 @@ std::string on_separability(const Comparison& comparison) {
     sentence += fmt::format(", though one does on the training rows of {} of {}",
                             comparison.separable_repeats, repeats_phrase(comparison));
   }
-  std::vector<std::string_view> untried;
-  for (const ModelSpec& spec : catalogue()) {
-    if (spec.is_nonlinear && spec.training == Training::kMistakes) untried.push_back(spec.name);
-  }
-  if (std::ranges::any_of(comparison.models,
-                          [](const ModelStudy& m) { return m.spec.is_nonlinear; }))
-    return sentence + ".";
-  return fmt::format("{}; for a nonlinear boundary, try the model {}.", sentence,
-                     fmt::join(untried, " or "));
+  const std::string meaning = on_overlap(comparison);
+  return sentence + (meaning.empty() ? "." : ". " + meaning);
 }
 
 std::string fraction_phrase(double fraction) {
@@ -68,8 +182,10 @@ std::string on_margin(const Comparison& comparison) {
   const History& history = model.first->history;
   if (comparison.first.best.separable != Separable::kYes) {
     if (comparison.first.best.separable == Separable::kUndecided) return "";
-    return fmt::format("So the perceptron never converges, and it was stopped after {}.",
-                       counted(history.epochs(), "epoch"));
+    return fmt::format(
+        "The perceptron cannot converge on such rows. It was stopped after {}, with weights that "
+        "follow its last few mistakes.",
+        counted(history.epochs(), "epoch"));
   }
   std::string updates = counted(history.updates(), "update");
   if (const std::optional<double> bound = comparison.first.novikoff_bound;
@@ -97,56 +213,35 @@ std::string on_margin(const Comparison& comparison) {
   return sentence + ".";
 }
 
-std::string on_no_difference(const Comparison& comparison, std::string_view reference) {
-  const bool few_splits = comparison.design == Design::kSplits && comparison.repeats < 20;
-  std::string evidence = repeats_phrase(comparison);
-  if (comparison.design == Design::kSplits) {
-    evidence = (few_splits ? evidence + " of " : "") + counted(comparison.rows, "row");
+std::string on_copies(const Comparison& comparison) {
+  if (comparison.copies == 0) return "";
+  const bool one = comparison.copies == 1;
+  if (comparison.design == Design::kTestSet) {
+    return fmt::format("{} {} a training row, which flatters a model that memorizes.",
+                       counted(comparison.copies, "test row"), one ? "copies" : "copy");
   }
-  if (comparison.bootstrapped) evidence = counted(comparison.test_rows, "test row");
-  std::string text = fmt::format(
-      "No difference in test accuracy is significant: {} cannot tell the other models "
-      "from {}.",
-      evidence, reference);
-  const ModelStudy& leader = *std::ranges::max_element(
-      comparison.models, {},
-      [](const ModelStudy& model) { return model.difference ? model.difference->mean : 0; });
-  if (leader.difference && leader.difference->mean >= 0.01) {
-    text += fmt::format(" That does not make them equal: {} leads by {:.1f} points.",
-                        leader.spec.name, 100 * leader.difference->mean);
-  }
-  return few_splits ? text + " More repeats might tell." : text;
+  const std::string start = fmt::format("{} {} an earlier row", counted(comparison.copies, "row"),
+                                        one ? "copies" : "copy");
+  if (comparison.groups == 0)
+    return start + ". That is expected of such columns, so they are split like any others.";
+  if (!comparison.copies_are_groups) return start + "; the splits follow the groups.";
+  return fmt::format(
+      "{}. Copies stay on one side of each split, so that memorizing them earns nothing{}.", start,
+      comparison.expected_copies == 0
+          ? ""
+          : fmt::format(", but for {} that are expected of such columns",
+                        grouped(comparison.expected_copies)));
 }
 
-std::string on_differences(const Comparison& comparison) {
-  const std::string_view reference = comparison.models[comparison.reference].spec.name;
-  std::vector<std::string> better;
-  std::vector<std::string> worse;
-  std::vector<std::string> level;
-  for (const ModelStudy& model : comparison.models) {
-    if (!model.difference) continue;
-    const double points = 100 * model.difference->mean;
-    if (!model.difference->holm.significant) {
-      level.emplace_back(model.spec.name);
-    } else {
-      (points > 0 ? better : worse)
-          .push_back(fmt::format("{} ({:+.{}f} points)", model.spec.name, points,
-                                 std::abs(points) < 1 ? 2 : 1));
-    }
-  }
-  if (better.empty() && worse.empty()) {
-    return level.empty() ? "" : on_no_difference(comparison, reference);
-  }
-  std::vector<std::string> sentences;
-  if (!better.empty())
-    sentences.push_back(
-        fmt::format("Significantly more accurate than {}: {}.", reference, listed(better)));
-  if (!worse.empty())
-    sentences.push_back(
-        fmt::format("Significantly less accurate than {}: {}.", reference, listed(worse)));
-  if (!level.empty())
-    sentences.push_back(fmt::format("No significant difference: {}.", listed(level)));
-  return fmt::to_string(fmt::join(sentences, " "));
+std::string on_dominant_class(const Comparison& comparison) {
+  const ModelStudy& best = comparison.models[comparison.best];
+  if (comparison.metric != Metric::kAccuracy || !best.measured.contains(Metric::kBalancedAccuracy))
+    return "";
+  return fmt::format(
+      "One class has {} of the rows, so accuracy says little about the rest: {} has a balanced "
+      "accuracy of {}.",
+      percent(comparison.commonest_accuracy), best.spec.name,
+      percent(Estimate::student(best.measured.at(Metric::kBalancedAccuracy)).mean()));
 }
 
 std::string on_collapse(const Comparison& comparison) {
@@ -161,14 +256,32 @@ std::string on_collapse(const Comparison& comparison) {
                      listed(failures));
 }
 
+std::string joined(std::vector<std::string> sentences) {
+  std::erase(sentences, "");
+  return fmt::to_string(fmt::join(sentences, " "));
+}
+
 }  // namespace
+
+std::vector<std::string> verdict_paragraphs(const Comparison& comparison) {
+  const std::string size =
+      comparison.by_size.empty()
+          ? ""
+          : fmt::format("From {}:", counted(comparison.train_rows, "training row"));
+  std::vector paragraphs{
+      comparison.design == Design::kWhole
+          ? on_too_few_rows(comparison)
+          : joined({size, on_best(comparison), on_baseline(comparison)}),
+      joined({on_separability(comparison), on_margin(comparison)}),
+      joined({on_dominant_class(comparison), on_copies(comparison), on_collapse(comparison)})};
+  std::erase(paragraphs, "");
+  return paragraphs;
+}
+
 }  // namespace report
 
 std::string verdict(const Comparison& comparison) {
-  std::vector sentences{report::on_separability(comparison), report::on_margin(comparison),
-                        report::on_differences(comparison), report::on_collapse(comparison)};
-  std::erase(sentences, "");
-  return fmt::to_string(fmt::join(sentences, " "));
+  return report::joined(report::verdict_paragraphs(comparison));
 }
 
 std::string advice(const Trained& trained) {
@@ -183,7 +296,16 @@ std::string advice(const Trained& trained) {
         "features{}.",
         trained.result.C ? ", or lower `C`" : "");
   }
-  if (history.stop != Stop::kEpochLimit || history.epochs() == 0) return "";
+  const std::vector<ClassScores>& classes = trained.evaluation.classes;
+  const auto unused = std::ranges::find_if(
+      classes, [](const ClassScores& one) { return one.rows > 0 && !one.precision; });
+  if (unused != classes.end()) {
+    return fmt::format(
+        "The model never answers {}, not even on its own rows. If that class matters, try "
+        "`balanced`{}.",
+        unused->name, classes.size() == 2 ? " or `threshold=auto`" : "");
+  }
+  if (history.stop != Stop::kEpochLimit || history.epochs() == 0 || trained.chose_model) return "";
   return fmt::format(
       "Still making mistakes at the limit of {}. If the classes can be separated, raise "
       "`epochs`; compare says whether they can, and which model does best.",

@@ -2,12 +2,24 @@
 
 #include <fmt/format.h>
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
+#include <cmath>
 
 #include "support/printable.h"
 
 namespace perceptron {
 namespace report {
+namespace {
+
+/// In a terminal, as fmt counts them: a Chinese character takes two.
+size_t columns_of(const std::string& text) {
+  const size_t room = 2 * text.size();
+  return room - (fmt::formatted_size("{:{}}", text, room) - text.size());
+}
+
+}  // namespace
 
 std::string percent(std::optional<double> fraction, int decimals) {
   return fraction ? fmt::format("{:.{}f}%", 100 * *fraction, decimals) : "-";
@@ -16,6 +28,62 @@ std::string percent(std::optional<double> fraction, int decimals) {
 std::string duration(double seconds) {
   if (seconds >= 1) return fmt::format("{:.1f} s", seconds);
   return fmt::format("{:.{}f} ms", 1000 * seconds, seconds < 0.01 ? 1 : 0);
+}
+
+std::string grouped(int64_t count) {
+  return fmt::to_string(fmt::group_digits(count));
+}
+
+std::string significant_digits(std::optional<double> value) {
+  return value ? fmt::format("{:.4g}", *value) : "-";
+}
+
+std::string listed(std::vector<std::string> items) {
+  if (items.size() < 2) return items.empty() ? "" : items[0];
+  const std::string last = items.back();
+  items.pop_back();
+  return fmt::format("{} and {}", fmt::join(items, ", "), last);
+}
+
+std::string label_of(Metric metric) {
+  constexpr std::array kLabels{"accuracy", "balanced accuracy", "F1",
+                               "AUC",      "average precision", "log-loss"};
+  return kLabels.at(static_cast<size_t>(metric));
+}
+
+bool is_percent(Metric metric) {
+  return metric == Metric::kAccuracy || metric == Metric::kBalancedAccuracy;
+}
+
+std::string shown(Metric metric, std::optional<double> value, int extra) {
+  if (!value || std::isnan(*value)) return "-";
+  return is_percent(metric) ? percent(value, 1 + extra) : fmt::format("{:.{}f}", *value, 3 + extra);
+}
+
+std::string shown_gain(Metric metric, double gain, int extra) {
+  if (metric != Metric::kLogLoss) gain = std::clamp(gain, -1.0, 1.0);
+  return is_percent(metric) ? fmt::format("{:+.{}f}", 100 * gain, 1 + extra)
+                            : fmt::format("{:+.{}f}", gain, 3 + extra);
+}
+
+int extra_decimals(const Comparison& comparison) {
+  return comparison.test_rows * comparison.repeats >= 10'000 ? 1 : 0;
+}
+
+std::string baseline_name(const Comparison& comparison) {
+  if (comparison.metric == Metric::kLogLoss) return "class fractions";
+  const bool positive =
+      comparison.metric == Metric::kF1 && comparison.first.encoder.schema.outputs() == 1;
+  return positive ? "always positive" : "commonest class";
+}
+
+std::string ending(const History& history) {
+  if (history.stop == Stop::kScheduleEnd) return "-";
+  return history.converged() ? "yes" : "no";
+}
+
+bool counts_updates(const ModelResult& result) {
+  return result.spec.training == Training::kMistakes && result.history.epochs() > 0;
 }
 
 std::string repeats_phrase(const Comparison& comparison) {
@@ -34,9 +102,7 @@ std::string to_text(const Table& table) {
   for (const auto& row : table.rows) {
     widths.resize(std::max(widths.size(), row.size()));
     for (size_t j = 0; j < row.size(); ++j) {
-      const auto characters =
-          std::ranges::count_if(row[j], [](char c) { return (c & 0xC0) != 0x80; });
-      widths[j] = std::max(widths[j], static_cast<size_t>(characters));
+      widths[j] = std::max(widths[j], columns_of(row[j]));
     }
   }
   std::string text = wrap(table.caption);

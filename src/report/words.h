@@ -12,6 +12,25 @@ namespace perceptron::report {
 
 std::string percent(std::optional<double> fraction, int decimals = 1);
 std::string duration(double seconds);
+std::string grouped(int64_t count);
+std::string significant_digits(std::optional<double> value);
+
+/// "a, b and c"
+std::string listed(std::vector<std::string> items);
+
+/// "balanced accuracy", "AUC"
+std::string label_of(Metric metric);
+bool is_percent(Metric metric);
+/// "98.1%" or "0.845", with `extra` more decimals.
+std::string shown(Metric metric, std::optional<double> value, int extra = 0);
+/// A difference: "+0.4" in points, or "+0.004".
+std::string shown_gain(Metric metric, double gain, int extra = 0);
+
+/// One more decimal where there are enough test rows for it.
+int extra_decimals(const Comparison& comparison);
+
+/// "always no", "class fractions"
+std::string baseline_name(const Comparison& comparison);
 
 /// "200 stratified 70/30 splits"
 std::string repeats_phrase(const Comparison& comparison);
@@ -23,6 +42,8 @@ struct Table {
   std::string caption;
   std::vector<std::vector<std::string>> rows;  // the heading first
   std::string footnote;
+  /// For a page: some of the headings, and what each means.
+  std::vector<std::pair<std::string, std::string>> glossary;
 };
 
 /// The first column to the left, and the others to the right.
@@ -31,6 +52,14 @@ std::string to_text(const Table& table);
 /// Broken at spaces into lines that fit a terminal.
 std::string wrap(std::string_view paragraph);
 
+/// The most telling first: by size if there are sizes, over the repeats, and the first split.
 std::vector<Table> comparison_tables(const Comparison& comparison);
+
+/// "yes", "no", or "-" where training has no test of convergence.
+std::string ending(const History& history);
+bool counts_updates(const ModelResult& result);
+
+/// The verdict's paragraphs: the answer, then its reasons, then any cautions.
+std::vector<std::string> verdict_paragraphs(const Comparison& comparison);
 
 }  // namespace perceptron::report

@@ -110,16 +110,18 @@ ModelSpec kernel_spec() {
 
 std::span<const ModelSpec> catalogue() {
   static const std::vector<ModelSpec> kCatalogue{
-      perceptron_spec(
-          {.name = "perceptron", .summary = "the perceptron rule", .compared_by_default = true},
-          Variant::kPlain),
+      perceptron_spec({.name = "perceptron",
+                       .summary = "the perceptron rule: each mistake adds y·x to the weights",
+                       .compared_by_default = true},
+                      Variant::kPlain),
       perceptron_spec({.name = "averaged",
-                       .summary = "the mean of its weights over all steps",
+                       .summary = "the mean of the perceptron's weights over all steps",
                        .compared_by_default = true},
                       Variant::kAveraged),
-      perceptron_spec(
-          {.name = "pocket", .summary = "its best weights at the end of an epoch", .effort = 2},
-          Variant::kPocket),
+      perceptron_spec({.name = "pocket",
+                       .summary = "the perceptron's best weights at the end of an epoch",
+                       .effort = 2},
+                      Variant::kPocket),
       baseline_spec<LogisticRegression>(
           {.name = "logistic-sgd",
            .summary = "logistic regression by stochastic gradient descent",

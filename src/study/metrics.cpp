@@ -2,8 +2,18 @@
 
 #include <ATen/ATen.h>
 
+#include <cmath>
+#include <numeric>
+#include <span>
+
+#include "study/ranking.h"
+#include "support/parallel.h"
+
 namespace perceptron {
 namespace {
+
+/// A probability of zero would make the log-loss infinite.
+constexpr double kLeastProbability = 1e-15;
 
 std::optional<double> ratio(int64_t part, int64_t whole) {
   if (whole == 0) return {};
@@ -16,7 +26,75 @@ void check_paired(const at::Tensor& predicted, const at::Tensor& actual) {
                     predicted.sizes(), " and ", actual.sizes(), ".");
 }
 
+Measured mean_of(const at::Tensor& by_row) {
+  const at::Tensor values = by_row.to(at::kCPU, at::kDouble).contiguous();
+  const std::span rows(values.const_data_ptr<double>(), values.numel());
+  return {std::accumulate(rows.begin(), rows.end(), 0.0) / static_cast<double>(rows.size()),
+          {rows.begin(), rows.end()}};
+}
+
+/// The mean over classes of 2·hits / (rows + called) for F1, or else of hits / rows.
+Measured mean_ratio(const Answers& answers, const at::Tensor& actual, bool f1) {
+  const int64_t classes = std::max<int64_t>(2, answers.scores.size(1));
+  const at::Tensor hit = answers.predicted.eq(actual).to(at::kDouble) * (f1 ? 2 : 1);
+  const at::Tensor rows = at::bincount(actual, {}, classes).to(at::kDouble);
+  const at::Tensor whole =
+      (f1 ? rows + at::bincount(answers.predicted, {}, classes) : rows).clamp_min(1);
+  const at::Tensor ratios = at::bincount(actual, hit, classes) / whole;
+  at::Tensor share = rows.gt(0).to(at::kDouble);
+  if (f1 && classes == 2) share[0] = 0;
+  share /= share.sum();
+
+  const at::Tensor weight = share * actual.numel() / whole;
+  const at::Tensor cost = weight * ratios;  // of being counted in a class's denominator
+  at::Tensor influence = weight.index_select(0, actual) * hit - cost.index_select(0, actual);
+  if (f1) influence -= cost.index_select(0, answers.predicted);
+  const at::Tensor value = share.dot(ratios);
+  return {value.item<double>(), mean_of(influence + value).by_row};
+}
+
+/// AUC and then average precision, which share the work of ranking.
+std::array<Measured, 2> ranked(const at::Tensor& scores, const at::Tensor& actual) {
+  std::array<Measured, 2> means;
+  double classes = 0;
+  for (Measured& mean : means) mean.by_row.resize(actual.numel());
+  for (int64_t k = 0; k < scores.size(1); ++k) {
+    const study::Ranking ranking(scores.select(1, k), actual == (scores.size(1) == 1 ? 1 : k));
+    if (!ranking.has_both_classes()) continue;
+    ++classes;
+    parallel_for(2, [&](int64_t i) {
+      const Measured own = i == 0 ? ranking.auc() : ranking.average_precision();
+      means[i].value += own.value;
+      std::ranges::transform(means[i].by_row, own.by_row, means[i].by_row.begin(), std::plus());
+    });
+  }
+  for (Measured& mean : means) {
+    mean.value /= classes;
+    for (double& row : mean.by_row) row /= classes;
+  }
+  return means;
+}
+
 }  // namespace
+
+Measured measure(Metric metric, const Answers& answers, const at::Tensor& actual) {
+  check_paired(answers.predicted, actual);
+  switch (metric) {
+    case Metric::kAccuracy:
+      return mean_of(answers.predicted.eq(actual));
+    case Metric::kBalancedAccuracy:
+    case Metric::kF1:
+      return mean_ratio(answers, actual, metric == Metric::kF1);
+    case Metric::kAuc:
+    case Metric::kAveragePrecision:
+      return std::move(ranked(answers.scores, actual)[metric == Metric::kAuc ? 0 : 1]);
+    case Metric::kLogLoss:
+      break;
+  }
+  TORCH_CHECK_VALUE(answers.probabilities.defined(), "measure: log-loss needs probabilities.");
+  return mean_of(
+      -answers.probabilities.gather(1, actual.unsqueeze(1)).clamp_min(kLeastProbability).log());
+}
 
 double accuracy(const at::Tensor& predicted, const at::Tensor& actual) {
   check_paired(predicted, actual);
@@ -42,6 +120,16 @@ Evaluation evaluate(const at::Tensor& predicted, const at::Tensor& actual,
     if (rows > 0) ++present;
   }
   result.balanced_accuracy /= static_cast<double>(present);
+  return result;
+}
+
+Evaluation evaluate(const Answers& answers, const at::Tensor& actual,
+                    const std::vector<std::string>& classes) {
+  Evaluation result = evaluate(answers.predicted, actual, classes);
+  if (const auto [auc, precision] = ranked(answers.scores, actual); !std::isnan(auc.value))
+    std::tie(result.auc, result.average_precision) = std::pair(auc.value, precision.value);
+  if (answers.probabilities.defined())
+    result.log_loss = measure(Metric::kLogLoss, answers, actual).value;
   return result;
 }
 

@@ -61,7 +61,10 @@ void save_pipeline(const Pipeline& pipeline, const std::filesystem::path& path) 
                         {"model", pipeline.spec.family()},
                         {"classes", json(pipeline.classes()).dump()},
                         {"encoding", study::plan_json(pipeline.encoder).dump()},
-                        {"options", options_json(pipeline).dump()}},
+                        {"options", options_json(pipeline).dump()},
+                        {"decision", json{{"threshold", pipeline.decision.threshold},
+                                          {"offsets", pipeline.decision.offsets}}
+                                         .dump()}},
                        path);
 }
 
@@ -90,6 +93,12 @@ Pipeline load_pipeline(const std::filesystem::path& path, const std::vector<Mode
                 .spec = find_model(metadata["model"], own),
                 .seed = options.at("seed")};
     choose_options(options, pipeline.spec);
+    pipeline.decision.gives_probabilities = pipeline.spec.gives_probabilities;
+    if (metadata.contains("decision")) {
+      const json decision = json::parse(metadata["decision"]);
+      decision.at("threshold").get_to(pipeline.decision.threshold);
+      decision.at("offsets").get_to(pipeline.decision.offsets);
+    }
   } catch (const Error&) {
     file.fail(fmt::format(
         "its model {} is not built in. Open it with `load_pipeline` and that model's spec.",
@@ -97,6 +106,8 @@ Pipeline load_pipeline(const std::filesystem::path& path, const std::vector<Mode
   } catch (const std::exception&) {
     file.fail(kAltered);
   }
+  const size_t offsets = pipeline.decision.offsets.size();
+  if (offsets > 0 && offsets != pipeline.classes().size()) file.fail(kAltered);
   const Encoder& encoder = pipeline.encoder;
   pipeline.model = study::make_model(pipeline.spec, encoder.features(), encoder.schema.outputs(),
                                      encoder.dtype, pipeline.seed);

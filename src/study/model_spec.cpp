@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
 #include <ranges>
 
 #include "support/split.h"
@@ -49,6 +50,19 @@ std::vector<Option> ModelSpec::table() const {
   }
   all.push_back(
       {"balanced", OptionType::boolean(), "false", "Weigh each class inversely to its size"});
+  const OptionType level =
+      gives_probabilities
+          ? OptionType::number_where("a probability between 0 and 1",
+                                     [](double x) { return x > 0 && x < 1; })
+          : OptionType::number_where("a number", [](double x) { return std::isfinite(x); });
+  all.push_back({"threshold",
+                 {level.wanted + ", or auto",
+                  [level](std::string_view text) {
+                    return text == "auto" ? std::optional<std::string>(text) : level.read(text);
+                  }},
+                 "",
+                 "Call a row positive from this score, or for a logistic model this probability; "
+                 "auto chooses it by cross-validation"});
   return all;
 }
 

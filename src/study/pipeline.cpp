@@ -4,9 +4,64 @@
 
 #include "core/modes.h"
 #include "nn/state.h"
-#include "study/training.h"
+#include "perceptron/perceptron_layer.h"
+#include "perceptron/split.h"
+#include "study/tuning.h"
 
 namespace perceptron {
+namespace {
+
+/// Fits the pipeline's spec on the rows as its encoder gives them.
+Trained fit_pipeline(Pipeline pipeline, Dataset data, const TrainOptions& options,
+                     const Pipeline* start, bool choose_model = false) {
+  const Metric metric = study::metric_for({&pipeline.spec, 1}, options, data);
+  study::Examples rows{.y = data.y, .outputs = data.schema.outputs(), .groups = data.groups};
+  if (!rows.groups.defined() && study::fits_of(pipeline.spec) > 1)
+    rows.groups = find_copies(data.x).groups;
+  rows.x = pipeline.encoder.transform(std::move(data));
+
+  const study::Job job{options.seed, metric, options.progress, {}, start};
+  ModelResult result = study::fit_model(pipeline.spec, rows, job);
+  if (choose_model && result.history.converged()) {
+    // Both make the same updates, so the plain one is the other's running weights.
+    ModelSpec plain = find_model("perceptron");
+    plain.chosen = result.spec.chosen;
+    const auto averaged = std::dynamic_pointer_cast<PerceptronImpl>(result.model);
+    result.spec = plain;
+    result.model =
+        study::make_model(plain, rows.x.size(1), rows.outputs, rows.x.scalar_type(), job.seed);
+    detail::load_state(detail::state_of(detail::module_of(*result.model)),
+                       {{"weight", averaged->running_weight},
+                        {"bias", averaged->running_bias},
+                        {"counters", averaged->counters}});
+    if (study::tunes_threshold(plain))
+      result.decision.threshold = study::tuned_threshold(result, rows, job);
+  }
+  pipeline.spec = result.spec;
+  pipeline.model = result.model;
+  pipeline.decision = result.decision;
+  const at::Tensor scores = study::measure_on_training_rows(result, rows);
+  const at::Tensor predicted = result.decision.classes(scores);
+  Evaluation evaluation =
+      study::is_dominated(rows.y) || options.metric
+          ? evaluate(result.decision.answers(scores), rows.y, pipeline.classes())
+          : evaluate(predicted, rows.y, pipeline.classes());
+  return {std::move(pipeline), std::move(result), rows.y.numel(), std::move(evaluation),
+          choose_model};
+}
+
+Trained train_anew(Dataset data, const ModelSpec& model, const TrainOptions& options,
+                   bool choose_model) {
+  const detail::DefaultModes modes;
+  const ModelSpec spec = study::configured({model}, options, data.schema)[0];
+  TORCH_CHECK_VALUE(data.y.defined(), "train: the dataset has no labels.");
+  Encoder encoder = Encoder::fit(data, options.scaling);
+  encoder.dtype = study::input_dtype(spec, encoder);
+  return fit_pipeline({std::move(encoder), spec, options.seed}, std::move(data), options, nullptr,
+                      choose_model);
+}
+
+}  // namespace
 
 Dataset Pipeline::read(const std::filesystem::path& path, Labelled labelled,
                        const ReadOptions& read_options) const {
@@ -18,7 +73,13 @@ at::Tensor Pipeline::scores(Dataset data) const {
 }
 
 at::Tensor Pipeline::predict(Dataset data) const {
-  return classes_from_scores(scores(std::move(data)));
+  return decision.classes(scores(std::move(data)));
+}
+
+Evaluation Pipeline::evaluate(Dataset data) const {
+  TORCH_CHECK_VALUE(data.y.defined(), "evaluate: the dataset has no labels.");
+  const at::Tensor actual = data.y;
+  return perceptron::evaluate(decision.answers(scores(std::move(data))), actual, classes());
 }
 
 std::shared_ptr<torch::nn::Module> Pipeline::module() const {
@@ -26,17 +87,11 @@ std::shared_ptr<torch::nn::Module> Pipeline::module() const {
 }
 
 Trained train(Dataset data, const ModelChoice& model, const TrainOptions& options) {
-  const detail::DefaultModes modes;
-  const ModelSpec spec = study::configured({model}, options, data.schema)[0];
-  TORCH_CHECK_VALUE(data.y.defined(), "train: the dataset has no labels.");
-  Encoder encoder = Encoder::fit(data, options.scaling);
-  encoder.dtype = study::input_dtype(spec, encoder);
-  study::Examples rows{.y = data.y, .outputs = data.schema.outputs()};
-  rows.x = encoder.transform(std::move(data));
+  return train_anew(std::move(data), model, options, /*choose_model=*/false);
+}
 
-  ModelResult result = study::fit_model(spec, rows, options.seed, options.progress);
-  study::measure_on_training_rows(result, rows);
-  return {{std::move(encoder), result.spec, options.seed, result.model}, result, rows.y.numel()};
+Trained train(Dataset data, const TrainOptions& options) {
+  return train_anew(std::move(data), find_model("averaged"), options, /*choose_model=*/true);
 }
 
 Trained train_further(const Pipeline& pipeline, Dataset data, const TrainOptions& options) {
@@ -61,21 +116,7 @@ Trained train_further(const Pipeline& pipeline, Dataset data, const TrainOptions
   }
   spec.chosen.insert(pipeline.spec.chosen.begin(), pipeline.spec.chosen.end());
 
-  const Encoder& encoder = pipeline.encoder;
-  study::Examples rows{.y = data.y, .outputs = encoder.schema.outputs()};
-  rows.x = encoder.transform(std::move(data));
-  const study::Stopwatch watch;
-  ModelResult result{.spec = spec,
-                     .model = study::make_model(spec, encoder.features(), rows.outputs,
-                                                encoder.dtype, pipeline.seed)};
-  detail::load_state(detail::state_of(detail::module_of(*result.model)),
-                     detail::state_of(*pipeline.module()));
-  result.history = result.model->fit(
-      rows.x, rows.y, study::fit_options(spec, rows.y, options.seed).progress(options.progress));
-  result.fit_seconds = watch.seconds();
-  result.C = spec.settings().get_if_set<double>("C");
-  study::measure_on_training_rows(result, rows);
-  return {{encoder, spec, pipeline.seed, result.model}, result, rows.y.numel()};
+  return fit_pipeline({pipeline.encoder, spec, pipeline.seed}, std::move(data), options, &pipeline);
 }
 
 }  // namespace perceptron

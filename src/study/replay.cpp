@@ -42,12 +42,15 @@ std::optional<Replay> record_replay(const Comparison& comparison) {
       at::constant_pad_nd(train.x.to(at::kDouble), {0, 1}, model->options.bias_share()) *
       rates.unsqueeze(1);
   replay.weights = start + steps.index_select(0, replay.rows).cumsum(0);
+  replay.start = start;
+  replay.rates = rates.index_select(0, replay.rows);
+  replay.options = model->options;
 
   const int64_t work = train.y.numel() * fit.epoch_limit(train.y.numel());
   std::vector<at::Tensor> ends(std::clamp(kOrdersWork / work, kFewestOrders, kMostOrders));
   spec.chosen["shuffle"] = "true";
   parallel_for(std::ssize(ends), [&](int64_t i) {
-    ends[i] = weights_of(*fit_model(spec, train, seed + i).linear());
+    ends[i] = weights_of(*fit_as_given(spec, train, {.seed = seed + i}).linear());
   });
   replay.final_weights = at::stack(ends);
   return replay;

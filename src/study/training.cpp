@@ -3,15 +3,12 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <array>
-
 #include "core/checks.h"
-#include "core/matrix.h"
 #include "nn/state.h"
 #include "perceptron/error.h"
 #include "perceptron/metrics.h"
-#include "perceptron/split.h"
-#include "support/parallel.h"
+#include "study/decision.h"
+#include "study/tuning.h"
 
 namespace perceptron::study {
 namespace {
@@ -36,34 +33,8 @@ Settings typed_settings(const TrainOptions& options) {
   return settings;
 }
 
-ModelSpec with_C(ModelSpec spec, double C) {
-  spec.chosen["C"] = fmt::to_string(C);
-  spec.chosen["tune"] = "false";
-  return spec;
-}
-
-/// The C with the most right answers in 5-fold cross-validation; of equals, the nearest to 1.
-double tune_C(const ModelSpec& spec, const Examples& train, uint64_t seed) {
-  constexpr std::array kCandidates{1.0, 0.1, 10.0, 0.01, 100.0, 0.001, 1000.0};
-  const std::vector<Split> folds =
-      stratified_folds(train.y, std::min<int64_t>(5, train.y.numel()), seed);
-  at::Tensor worth = fit_options(spec, train.y, seed).row_weights();
-  if (!worth.defined()) worth = at::ones(train.y.sizes(), at::kDouble);
-  std::array<double, kCandidates.size()> right{};
-  for (const Split& fold : folds) {
-    const Examples inner{detail::select_rows(train.x, fold.train),
-                         train.y.index_select(0, fold.train), train.outputs};
-    const at::Tensor held_out = detail::select_rows(train.x, fold.test);
-    parallel_for(std::ssize(kCandidates), [&](int64_t c) {
-      const at::Tensor predicted =
-          fit_model(with_C(spec, kCandidates[c]), inner, seed).model->predict(held_out);
-      right[c] +=
-          (predicted.eq(train.y.index_select(0, fold.test)) * worth.index_select(0, fold.test))
-              .sum()
-              .item<double>();
-    });
-  }
-  return kCandidates[std::ranges::max_element(right) - right.begin()];
+bool is_balanced(const ModelSpec& spec) {
+  return spec.chosen.get_if_set<bool>("balanced").value_or(false);
 }
 
 }  // namespace
@@ -117,38 +88,79 @@ FitOptions fit_options(const ModelSpec& spec, const at::Tensor& y, uint64_t seed
       .max_epochs(chosen.get_if_set<int64_t>("epochs"))
       .seed(seed)
       .shuffle(chosen.get_if_set<bool>("shuffle").value_or(true))
-      .row_weights(chosen.get_if_set<bool>("balanced").value_or(false) ? balanced_weights(y)
-                                                                       : at::Tensor());
+      .row_weights(is_balanced(spec) ? balanced_weights(y) : at::Tensor());
 }
 
-bool is_tuned(const ModelSpec& spec) {
-  return spec.chosen.get_if_set<bool>("tune").value_or(false);
+bool is_dominated(const at::Tensor& y) {
+  constexpr double kDominant = 0.7;
+  return at::bincount(y).max().item<double>() >= kDominant * static_cast<double>(y.numel());
 }
 
-ModelResult fit_model(const ModelSpec& spec, const Examples& train, uint64_t seed,
-                      const Progress& progress, const std::vector<Callback>& callbacks) {
-  const Stopwatch watch;
-  ModelResult result{.spec = is_tuned(spec) ? with_C(spec, tune_C(spec, train, seed)) : spec};
-  result.model =
-      make_model(result.spec, train.x.size(1), train.outputs, train.x.scalar_type(), seed);
+Metric metric_for(std::span<const ModelSpec> specs, const TrainOptions& options,
+                  const Dataset& data) {
+  for (const ModelSpec& spec : specs) {
+    if (options.metric == Metric::kLogLoss && !spec.gives_probabilities) {
+      throw Error(spec.name +
+                  " gives no probabilities, so it has no log-loss. Choose logistic models, or "
+                  "another `metric`.");
+    }
+    if (spec.chosen.get_if_set<std::string>("threshold") && data.schema.outputs() > 1)
+      throw Error("a `threshold` needs two classes. Set one against the rest with `positive`.");
+  }
+  if (options.metric) return *options.metric;
+  if (std::ranges::all_of(specs, tunes_threshold)) {
+    const bool few_positives = 2 * data.y.sum().item<int64_t>() <= data.size();
+    return few_positives ? Metric::kF1 : Metric::kBalancedAccuracy;
+  }
+  return std::ranges::all_of(specs, is_balanced) ? Metric::kBalancedAccuracy : Metric::kAccuracy;
+}
+
+ModelResult fit_as_given(const ModelSpec& spec, const Examples& train, const Job& job) {
+  ModelResult result{
+      .spec = spec,
+      .model = make_model(spec, train.x.size(1), train.outputs, train.x.scalar_type(),
+                          job.start != nullptr ? job.start->seed : job.seed),
+      .C = spec.settings().get_if_set<double>("C"),
+      .decision = {.gives_probabilities = spec.gives_probabilities}};
+  if (job.start != nullptr) {
+    detail::load_state(detail::state_of(detail::module_of(*result.model)),
+                       detail::state_of(*job.start->module()));
+  }
   result.history = result.model->fit(
-      train.x, train.y, fit_options(spec, train.y, seed).progress(progress).callbacks(callbacks));
-  result.fit_seconds = watch.seconds();
-  result.C = result.spec.settings().get_if_set<double>("C");
+      train.x, train.y,
+      fit_options(spec, train.y, job.seed).progress(job.progress).callbacks(job.callbacks));
+  if (spec.gives_probabilities && is_balanced(spec))
+    result.decision.offsets = calibrating_offsets(result.model->checked_scores(train.x), train.y);
   return result;
 }
 
-void measure_on_training_rows(ModelResult& result, const Examples& train) {
-  const LinearClassifier* const linear = result.linear();
-  if (linear == nullptr) {
-    result.train_accuracy = accuracy(result.model->predict(train.x), train.y);
-    return;
+ModelResult fit_model(const ModelSpec& spec, const Examples& train, const Job& job) {
+  const Stopwatch watch;
+  ModelResult result =
+      fit_as_given(tunes_C(spec) ? with_tuned_C(spec, train, job) : spec, train, job);
+  Decision& decision = result.decision;
+  if (tunes_threshold(spec)) {
+    decision.threshold = tuned_threshold(result, train, job);
+  } else if (const std::optional<double> given = spec.chosen.get_if_set<double>("threshold")) {
+    decision.threshold = spec.gives_probabilities ? score_for(*given, decision) : *given;
   }
-  const Assessment measured =
-      linear->assess(train.x, train.y, fit_options(result.spec, train.y, 0).row_weights());
-  result.train_accuracy = accuracy(classes_from_scores(measured.scores), train.y);
-  result.margin = measured.margin;
-  result.objective = measured.objective;
+  result.fit_seconds = watch.seconds();
+  return result;
+}
+
+at::Tensor measure_on_training_rows(ModelResult& result, const Examples& train) {
+  at::Tensor scores;
+  if (const LinearClassifier* const linear = result.linear()) {
+    const Assessment measured =
+        linear->assess(train.x, train.y, fit_options(result.spec, train.y, 0).row_weights());
+    scores = measured.scores;
+    result.margin = measured.margin;
+    result.objective = measured.objective;
+  } else {
+    scores = result.model->checked_scores(train.x);
+  }
+  result.train_accuracy = accuracy(result.decision.classes(scores), train.y);
+  return scores;
 }
 
 }  // namespace perceptron::study

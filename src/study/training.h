@@ -11,6 +11,16 @@ struct Examples {
   at::Tensor x;
   at::Tensor y;
   int64_t outputs = 1;
+  at::Tensor groups;  // see Dataset::groups
+};
+
+/// What one fit needs beside its model and rows.
+struct Job {
+  uint64_t seed = 0;
+  Metric metric = Metric::kAccuracy;  // what tuning seeks
+  Progress progress;
+  std::vector<Callback> callbacks;
+  const Pipeline* start = nullptr;  // a trained model to go on from
 };
 
 /// The models, each with those of the study's settings that it takes and has not chosen itself.
@@ -27,14 +37,22 @@ std::shared_ptr<Classifier> make_model(const ModelSpec& spec, int64_t features, 
 /// What the spec's settings ask of `fit` on rows with these class indices.
 FitOptions fit_options(const ModelSpec& spec, const at::Tensor& y, uint64_t seed);
 
-bool is_tuned(const ModelSpec& spec);
+/// Whether the rows have a class so common that accuracy says little.
+bool is_dominated(const at::Tensor& y);
 
-/// Tunes if asked, and fits. Sets the result's spec, model, history, time and C.
-ModelResult fit_model(const ModelSpec& spec, const Examples& train, uint64_t seed,
-                      const Progress& progress = {}, const std::vector<Callback>& callbacks = {});
+/// See TrainOptions::metric. Throws Error where a model or an option cannot apply to these classes.
+Metric metric_for(std::span<const ModelSpec> specs, const TrainOptions& options,
+                  const Dataset& data);
 
-/// Sets the result's training accuracy, margin and objective.
-void measure_on_training_rows(ModelResult& result, const Examples& train);
+/// Fits with the spec's own C and no threshold. Sets the result's spec, model, history, C and
+/// offsets.
+ModelResult fit_as_given(const ModelSpec& spec, const Examples& train, const Job& job);
+
+/// The same after any tuning, and sets the threshold and the time too.
+ModelResult fit_model(const ModelSpec& spec, const Examples& train, const Job& job);
+
+/// Sets the result's training accuracy, margin and objective. Returns the scores.
+at::Tensor measure_on_training_rows(ModelResult& result, const Examples& train);
 
 class Stopwatch {
  public:

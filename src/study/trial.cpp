@@ -1,10 +1,13 @@
 #include "study/trial.h"
 
+#include <fmt/format.h>
+
+#include <cmath>
+
 #include "core/matrix.h"
 #include "perceptron/callbacks.h"
 #include "perceptron/metrics.h"
 #include "perceptron/perceptron_layer.h"
-#include "study/training.h"
 
 namespace perceptron::study {
 namespace {
@@ -32,13 +35,38 @@ ModelResult as_result(const ModelSpec& spec, const Solution& solution, const Exa
   return result;
 }
 
+Answers guesses(const Examples& train, int64_t rows, Metric metric) {
+  const at::Tensor counts = at::bincount(train.y, {}, std::max<int64_t>(2, train.outputs));
+  const bool positive = metric == Metric::kF1 && train.outputs == 1;
+  return {at::full({rows}, positive ? 1 : counts.argmax().item<int64_t>(), at::kLong),
+          at::zeros({rows, train.outputs}),
+          (counts.to(at::kDouble) / train.y.numel()).expand({rows, -1})};
+}
+
+Scored score(const Answers& answers, const at::Tensor& actual, const Comparison& comparison) {
+  Scored scored;
+  for (const Metric metric : comparison.measures) {
+    Measured measured = measure(metric, answers, actual);
+    scored.values[metric] = measured.value;
+    if (metric != comparison.metric) continue;
+    if (std::isnan(measured.value)) {
+      throw Error(
+          fmt::format("{} needs test rows of both classes. Add rows, or choose another `metric`.",
+                      name_of(metric)));
+    }
+    scored.by_row = std::move(measured.by_row);
+  }
+  return scored;
+}
+
 }  // namespace
 
-Trial run_trial(TrainAndTest rows, std::span<const ModelSpec> models, const TrainOptions& options,
-                bool detailed) {
-  Trial trial{.split = {.encoder = Encoder::fit(rows.train, options.scaling),
+Trial run_trial(TrainAndTest rows, const Comparison& comparison, const Job& job, bool detailed) {
+  Trial trial{.split = {.encoder = Encoder::fit(rows.train, comparison.options.scaling),
                         .train_y = rows.train.y,
-                        .test_y = rows.test.y}};
+                        .test_y = rows.test.y,
+                        .train_lines = rows.train.lines}};
+  const at::Tensor groups = rows.train.groups;
   FirstSplit& split = trial.split;
   split.train_x = split.encoder.transform(std::move(rows.train));
   split.test_x = split.encoder.transform(std::move(rows.test));
@@ -55,26 +83,34 @@ Trial run_trial(TrainAndTest rows, std::span<const ModelSpec> models, const Trai
         novikoff_bound(train.x, split.best.solution.weight, split.best.solution.bias);
   }
 
-  for (const ModelSpec& spec : models) {
+  for (const ModelStudy& model : comparison.models) {
+    const ModelSpec& spec = model.spec;
     std::optional<ModelResult>& slot = trial.results.emplace_back();
-    at::Tensor& right = trial.right.emplace_back();
+    std::optional<Scored>& scored = trial.scored.emplace_back();
     if (spec.is_max_margin && !separable) continue;
     const at::ScalarType dtype = input_dtype(spec, split.encoder);
-    const Examples own{train.x.to(dtype), train.y, train.outputs};
+    const Examples own{train.x.to(dtype), train.y, train.outputs, groups};
     const Examples test{split.test_x.to(dtype), split.test_y};
-    const bool solved = spec.is_max_margin && !spec.chosen.contains("tolerance");
+    const bool solved = spec.is_max_margin && !spec.chosen.contains("tolerance") &&
+                        !spec.chosen.contains("threshold");
+    const Job watched{job.seed, job.metric, job.progress, curve_callbacks(spec, own, test)};
     ModelResult& result = slot.emplace(solved ? as_result(spec, split.best.solution, own)
-                                              : fit_model(spec, own, options.seed, options.progress,
-                                                          curve_callbacks(spec, own, test)));
+                                              : fit_model(spec, own, watched));
     if (solved) result.fit_seconds = best_seconds;
     if (detailed || (separable && result.linear() != nullptr))
       measure_on_training_rows(result, own);
     if (split.best.solution.converged && result.margin)
       result.margin_share = std::min(1.0, *result.margin / split.best.margin);
-    const at::Tensor predicted = result.model->predict(test.x);
-    right = predicted.eq(split.test_y);
-    result.test_accuracy = accuracy(predicted, split.test_y);
+    const at::Tensor scores = result.model->checked_scores(test.x);
+    scored =
+        score(job.metric == Metric::kLogLoss ? result.decision.answers(scores)
+                                             : Answers{result.decision.classes(scores), scores},
+              test.y, comparison);
+    if (comparison.design != Design::kWhole)
+      result.test_accuracy = scored->values[Metric::kAccuracy];
   }
+  trial.scored.emplace_back(
+      score(guesses(train, split.test_y.numel(), job.metric), split.test_y, comparison));
   return trial;
 }
 

@@ -45,6 +45,28 @@ def test_a_model_goes_from_train_through_predict_to_evaluate():
     assert chances.argmax(axis=1).tolist() == [0] * 4 + [1] * 4 + [2] * 4
 
 
+def test_the_posts_claim_is_one_command():
+    result = as_json("compare", "--generate", "gap", "--sizes", "20,50,200", "--plot", "curve.svg")
+    assert [size["train_rows"] for size in result["sizes"]] == [20, 50, 200]
+    for size in result["sizes"]:
+        assert size["models"][-1]["name"] == "max-margin"
+        assert size["models"][-1]["difference"]["interval"][0] > 0
+    assert "Learning curves" in Path("curve.svg").read_text()
+
+
+def test_a_saved_threshold_decides_in_predict_and_evaluate():
+    train = ("train", FRUIT, "--positive", "apple", "--model", "logistic", "-o", "model")
+    trained = as_json(*train, "--threshold", 0.01)
+    assert trained["model"]["threshold"] == pytest.approx(0.01)
+    assert trained["weights"]["features"][0] == "grams"
+    lines = perceptron("predict", "model", FRUIT, "--probabilities").stdout.splitlines()
+    chances = [float(line.split(",")[2]) for line in lines]
+    assert [line.startswith("apple") for line in lines] == [p >= 0.01 for p in chances]
+    scored = as_json("evaluate", "model", FRUIT, "--plot", "roc.svg")
+    assert scored["auc"] == scored["average_precision"] == 1 > scored["accuracy"]
+    assert "AUC 1.000" in Path("roc.svg").read_text()
+
+
 def test_a_loose_tolerance_stops_sooner_but_within_that_fraction_of_the_optimum():
     train = ("train", FRUIT, "--model", "svm", "-o", "model")
     best = as_json(*train)["model"]["objective"]
@@ -260,6 +282,9 @@ def test_an_output_that_is_an_input_is_refused():
         "compare -C nan",
         "compare --epochs 0",
         "compare --test x",
+        "compare x --generate gap",
+        "compare --sizes 20,x",
+        "compare --figure roc",
         "compare --seed -1",
         "compare --plot a.svg --report ./a.svg",
         "compare --json --report -",

@@ -16,21 +16,11 @@ TEST(Estimate, WidensStudentsIntervalForOverlappingSplits) {
   EXPECT_NEAR(Estimate::student(sample).p_value(), 0.0132356, 1e-6);  // scipy's ttest_1samp
 }
 
-TEST(Estimate, TheBootstrapNearsTheNormalIntervalAndDoubtsAFewRows) {
-  std::vector<double> rows(10'000);
-  std::fill_n(rows.begin(), 3, 1);
-  EXPECT_GT(Estimate::bootstrap(rows, 0).p_value(), 0.05);  // The sign test gives 0.25.
-  std::fill_n(rows.begin(), 600, 1);
-  std::fill_n(rows.rbegin(), 400, -1);
-  EXPECT_NEAR(Estimate::bootstrap(rows, 0).interval().low, 0.02 - 1.96 * std::sqrt(0.0996 / 10'000),
-              4e-4);
-}
-
-TEST(Estimate, EqualDifferencesAreOnlyAsSureAsTheirRows) {
-  const std::vector<double> equal(200, 0.25);
-  EXPECT_GT(Estimate::paired(equal, 3.0 / 7, 6).p_value(), 0.05);
-  EXPECT_LT(Estimate::paired(equal, 3.0 / 7, 6).interval().low, 0);
-  EXPECT_LT(Estimate::paired(equal, 3.0 / 7, 100).p_value(), 0.001);
+// Two equal variances with 4 degrees of freedom each have 8, where t is 2.306004 at 97.5%.
+TEST(Estimate, JoinsVariancesAsWelchAndSatterthwaiteDo) {
+  const Estimate joined =
+      Estimate::student(std::vector<double>{1, 2, 3, 4, 5}).with_variance(0.5, 4);
+  EXPECT_NEAR(joined.interval().high, 3 + 2.306004, 1e-5);
 }
 
 TEST(Train, GivesTheSameModelAtAnyThreadCount) {
@@ -48,20 +38,6 @@ TEST(Train, GivesTheSameModelAtAnyThreadCount) {
   at::set_num_threads(threads);
 }
 
-TEST(Holm, StepsDownAndItsIntervalsAgreeWithItsVerdicts) {
-  const auto shifted = [](double by) {
-    return Estimate::student(std::vector{1 + by, 2 + by, 3 + by, 4 + by, 5 + by});
-  };
-  const std::vector estimates{shifted(0), shifted(-3), shifted(7), shifted(-0.9)};
-  const std::vector<HolmResult> results = holm(estimates);
-  EXPECT_NEAR(results[0].p_value, 3 * 0.0132356, 1e-5);
-  EXPECT_LT(estimates[3].p_value(), 0.05);  // significant alone, but not as one of these
-  for (size_t i = 0; i < results.size(); ++i) {
-    EXPECT_EQ(results[i].significant, i == 0 || i == 2);
-    EXPECT_EQ(results[i].significant, results[i].interval.low > 0);
-  }
-}
-
 TEST(Split, HoldsOutThirtyPercentOfEachClassButNeverItsLastRow) {
   const at::Tensor y = torch::tensor({0, 1, 2}).repeat_interleave(torch::tensor({50, 10, 1}));
   const Split split = stratified_split(y);
@@ -72,15 +48,16 @@ TEST(Split, HoldsOutThirtyPercentOfEachClassButNeverItsLastRow) {
   EXPECT_TRUE(at::cat(tests).bincount().equal(at::ones({61}, at::kLong)));
 }
 
-TEST(Evaluate, MatchesAHandCount) {
-  const Evaluation result =
-      evaluate(torch::tensor({0, 0, 1, 1, 0}), torch::tensor({0, 0, 0, 1, 2}), {"a", "b", "c"});
-  EXPECT_DOUBLE_EQ(result.accuracy, 0.6);
-  EXPECT_DOUBLE_EQ(result.balanced_accuracy, (2.0 / 3 + 1 + 0) / 3);
-  EXPECT_EQ(result.classes[1].precision, 0.5);
-  EXPECT_EQ(result.classes[1].f1, 2.0 / 3);
-  EXPECT_EQ(result.classes[2].precision, std::nullopt);
-  EXPECT_EQ(result.confusion[0], (std::vector<int64_t>{2, 1, 0}));
+RC_GTEST_PROP(Split, NeverPartsAGroup, (uint8_t seed)) {
+  torch::manual_seed(seed);
+  const at::Tensor y = torch::randint(3, {60});
+  const at::Tensor groups = 7 * torch::randint(20, {60});
+  std::vector<Split> splits = stratified_folds(y, 4, seed, groups);
+  splits.push_back(stratified_split(y, 0.3, seed, 0, groups));
+  for (const auto& [train, test] : splits) {
+    RC_ASSERT(test.numel() > 0 && train.numel() + test.numel() == 60);
+    RC_ASSERT(!at::isin(groups.index({test}), groups.index({train})).any().item<bool>());
+  }
 }
 
 TEST(BuiltinSample, IsTheGeneratorsFirstSeedToTwoDecimals) {
@@ -124,7 +101,7 @@ TEST(Compare, OnShuffledLabelsFindsChanceAndSeldomAWinner) {
                                                    .repeats = 20,
                                                    .train = {.epochs = 20, .tune = tune}});
       for (size_t m = 0; m < sums.size(); ++m) sums[m] += comparison.models[m].test_accuracy.mean();
-      if (verdict(comparison).find("cannot tell the other models") == std::string::npos) ++winners;
+      if (!verdict(comparison).starts_with("No model is clearly best")) ++winners;
     }
     EXPECT_LE(winners, datasets / 20);
     for (const double sum : sums) EXPECT_NEAR(sum / datasets, 0.5, 0.04);
@@ -145,27 +122,6 @@ TEST(Compare, TakesAModelThatExistsOnSomeSplitsOnThoseAndSaysSo) {
   EXPECT_THAT(verdict(comparison), testing::HasSubstr("kernel or multilayer"));
 }
 
-TEST(Train, TuningRaisesCWhereTheDefaultCannotReachTheRows) {
-  const Dataset teacher = make_teacher(300, 0, {.features = 2, .gap = 0.5});
-  const at::Tensor rows =
-      at::cat({torch::arange(0, 300, 2), torch::arange(1, 100, 2)});  // three to one
-  const Dataset data = Dataset::from_tensors(teacher.x * 0.01, teacher.y).select(rows);
-  EXPECT_DOUBLE_EQ(train(data, "svm", {.scaling = Scaling::kNone}).result.train_accuracy, 0.75);
-  const ModelResult tuned = train(data, "svm", {.scaling = Scaling::kNone, .tune = true}).result;
-  EXPECT_GT(tuned.C, 1);
-  EXPECT_GT(tuned.train_accuracy, 0.95);
-}
-
-// With nothing to learn from, balanced classes have even odds.
-TEST(Train, BalancedClassesWeighTheSame) {
-  const Dataset data = Dataset::from_tensors(torch::zeros({40, 1}), torch::arange(40) < 4);
-  for (const char* model : {"logistic", "logistic-sgd"}) {
-    EXPECT_NEAR(train(data, model, {.balanced = true}).result.linear()->bias.item<double>(), 0,
-                0.02);
-    EXPECT_NEAR(train(data, model).result.linear()->bias.item<double>(), std::log(4.0 / 36), 0.02);
-  }
-}
-
 TEST(Nonlinear, ModelsPassNinetySevenPercentOnMoonsAndCircles) {
   for (const char* model : {"kernel", "multilayer"}) {
     for (const auto make : {make_moons, make_circles}) {
@@ -173,28 +129,6 @@ TEST(Nonlinear, ModelsPassNinetySevenPercentOnMoonsAndCircles) {
       EXPECT_GT(accuracy(train(make(300, 0, 0.08), model).pipeline.predict(test), test.y), 0.97)
           << model;
     }
-  }
-}
-
-TEST(Figure, ComesInThreeFormatsAndKeepsAClassNameAsText) {
-  Dataset data = builtin_sample();
-  data.schema.classes[0] = "<b>&\"";
-  const Figure figure = comparison_figure(compare(data, {.repeats = 1}));
-  EXPECT_THAT(render(figure, ImageFormat::kPng), testing::StartsWith("\x89PNG"));
-  EXPECT_THAT(render(figure, ImageFormat::kPdf), testing::StartsWith("%PDF"));
-  EXPECT_THAT(render(figure, ImageFormat::kSvg), testing::HasSubstr("class &#60;b&#62;&#38;&#34;"));
-}
-
-TEST(Figure, ANonlinearBoundaryLiesWhereTheScoreIsZero) {
-  const Dataset data = make_circles(200, 0);
-  const auto model = in_double(KernelPerceptron(2));
-  model.ptr()->fit(data.x, data.y);
-  Panel panel = plane(data.x, "");
-  add_boundary(panel, *model, {}, "");
-  ASSERT_GT(panel.marks[0].points.size(), 100);
-  for (const auto [x, y] : panel.marks[0].points) {
-    ASSERT_NEAR(model->decision_function(torch::tensor({x, y}, torch::kDouble)).item<double>(), 0,
-                0.01);
   }
 }
 

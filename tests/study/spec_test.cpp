@@ -54,7 +54,8 @@ TEST(OwnClassifier, IsComparedReportedAndDrawn) {
   }
   std::set<uint32_t> colors;
   const Figure figure = comparison_figure(comparison);
-  for (const Marks& marks : figure.panels[0].marks) {
+  for (const Panel& panel : figure.panels) {
+    const Marks& marks = panel.marks.back();
     if (marks.label.starts_with("nearest") && !marks.points.empty())
       colors.insert(marks.style.color);
   }

@@ -1,3 +1,5 @@
+// The figures of the models on the first split.
+
 #include <ATen/ATen.h>
 #include <fmt/format.h>
 
@@ -8,11 +10,45 @@
 #include "report/drawing.h"
 #include "report/words.h"
 
-namespace perceptron {
-namespace report {
+namespace perceptron::report {
 namespace {
 
-constexpr uint32_t kInk = 0x111111;
+/// A trained model whose boundary is at a score of zero, whatever its threshold.
+class Thresholded : public Classifier {
+ public:
+  explicit Thresholded(const ModelResult& result) : result_(result) {}
+
+  at::Tensor decision_function(const at::Tensor& x) const override {
+    return scores_at(*result_.model, x) - result_.decision.threshold;
+  }
+  History fit(const at::Tensor& /*x*/, const at::Tensor& /*y*/,
+              const FitOptions& /*options*/) override {
+    throw std::logic_error("A figure trains nothing.");
+  }
+
+ private:
+  const ModelResult& result_;
+};
+
+/// Whether its boundary is not one line.
+bool gets_regions(const ModelResult& result) {
+  return result.linear() == nullptr || result.linear()->weight.size(0) > 1;
+}
+
+std::string accuracy_title(const ModelResult& result) {
+  return fmt::format("{}: {} on {} rows", result.spec.name,
+                     percent(result.test_accuracy.value_or(result.train_accuracy)),
+                     result.test_accuracy ? "test" : "training");
+}
+
+Panel regions_panel(const Comparison& comparison, const ModelResult& result, Style style) {
+  const FirstSplit& first = comparison.first;
+  Panel panel = first_plane(comparison, accuracy_title(result));
+  add_points(panel, first.test_x, first.test_y, first.encoder.schema.classes);
+  add_regions(panel, Thresholded(result));
+  add_boundary(panel, Thresholded(result), style, result.spec.name);
+  return panel;
+}
 
 bool shows_band(const Comparison& comparison) {
   return has_lines(comparison) && comparison.first.best.separable == Separable::kYes;
@@ -36,7 +72,10 @@ Panel boundaries_panel(const Comparison& comparison, bool training) {
   const std::vector<Style> styles = model_styles(comparison);
   for (size_t m = 0; m < styles.size(); ++m) {
     const ModelStudy& model = comparison.models[m];
-    if (model.first) add_boundary(panel, *model.first->model, styles[m], model.spec.name);
+    if (!model.first || gets_regions(*model.first)) continue;
+    const LinearClassifier& linear = *model.first->linear();
+    add_line(panel, line_of(linear.weight, linear.bias - model.first->decision.threshold),
+             styles[m], model.spec.name);
   }
   if (!shows_band(comparison)) return panel;
   add_band(panel, first.best.solution);
@@ -69,13 +108,18 @@ std::vector<Point> histogram(const at::Tensor& values, Range range) {
 Panel distances_panel(const FirstSplit& first, const ModelResult& result) {
   const Schema& schema = first.encoder.schema;
   const bool binary = schema.outputs() == 1;
+  // With two classes, each one's scores. With more, the true class's lead, as the second.
   const auto distances = [&](const at::Tensor& x, const at::Tensor& y) {
     const at::Tensor shown = even_sample(x.size(0), 20'000);
-    at::Tensor scores = scores_at(*result.model, detail::select_rows(x, shown));
-    if (result.linear() != nullptr) scores /= result.linear()->weight.norm(2, {1}).clamp_min(1e-30);
+    at::Tensor scores = Thresholded(result).decision_function(detail::select_rows(x, shown));
     const at::Tensor labels = y.index_select(0, shown).unsqueeze(1);
-    const at::Tensor positive = binary ? labels == 1 : labels == at::arange(schema.outputs());
-    return std::array{scores.masked_select(~positive), scores.masked_select(positive)};
+    if (!binary) {
+      const at::Tensor leads =
+          scores.gather(1, labels).squeeze(1) - scores.scatter(1, labels, -INFINITY).amax(1);
+      return std::array{leads.slice(0, 0, 0), leads};
+    }
+    if (result.linear() != nullptr) scores /= result.linear()->weight.norm().clamp_min(1e-30);
+    return std::array{scores.masked_select(labels == 0), scores.masked_select(labels == 1)};
   };
   const auto train = distances(first.train_x, first.train_y);
   const auto test = distances(first.test_x, first.test_y);
@@ -83,20 +127,20 @@ Panel distances_panel(const FirstSplit& first, const ModelResult& result) {
   // Zero falls between two bins, and the few rows beyond the range join the outermost ones.
   const at::Tensor all = at::cat({train[0], train[1]});
   const double reach = std::max(1e-12, 1.15 * all.abs().quantile(0.98).item<double>());
-  Panel panel{
-      .title = fmt::format("{}: {} on test rows", result.spec.name, percent(result.test_accuracy)),
-      .x = {.label = result.linear() != nullptr ? "signed distance to the hyperplane" : "score",
-            .range = Range{-reach, reach}},
-      .y = {.label = "% of the class"}};
+  Panel panel{.title = accuracy_title(result),
+              .x = {.label = !binary ? "the true class's score less the best other"
+                             : result.linear() != nullptr ? "signed distance to the hyperplane"
+                                                          : "score",
+                    .range = Range{-reach, reach}},
+              .y = {.label = binary ? "% of the class" : "% of the rows"}};
   double tallest = 1;
-  for (int side = 0; side < 2; ++side) {
-    const std::string name = binary      ? "class " + schema.classes[side]
-                             : side == 1 ? "own class"
-                                         : "the other classes";
+  for (int side = binary ? 0 : 1; side < 2; ++side) {
+    const std::string name = binary ? "class " + schema.classes[side] : "all classes";
     panel.marks.push_back({Shape::kArea,
                            histogram(train[side], {-reach, reach}),
                            {class_color(side), 0.35},
                            name + ", training"});
+    if (!result.test_accuracy) continue;
     panel.marks.push_back({Shape::kLine,
                            histogram(test[side], {-reach, reach}),
                            {class_color(side), 1, 0.7},
@@ -164,29 +208,6 @@ Figure mistakes_figure(const Comparison& comparison) {
   return {.panels = {panel}, .panel_height = 300};
 }
 
-Figure test_error_figure(const Comparison& comparison) {
-  if (comparison.repeats < 2) return {};
-  const std::vector<Style> styles = model_styles(comparison);
-  Panel panel{.title = fmt::format("Test error over {}", repeats_phrase(comparison)),
-              .x = {.label = "test error, %"},
-              .y = {.range = Range{0.5 - static_cast<double>(comparison.models.size()), 0.5}}};
-  for (const ModelStudy& model : comparison.models) {
-    const double y = -static_cast<double>(panel.y.ticks.size());
-    panel.y.ticks.emplace_back(y, model.spec.name);
-    if (model.test_accuracies.empty()) continue;
-    const at::Tensor errors = 100 * (1 - at::tensor(model.test_accuracies, at::kDouble));
-    const auto quantile = [&](double q) { return errors.quantile(q).item<double>(); };
-    const Style box{styles[panel.y.ticks.size() - 1].color, 0.55};
-    panel.marks.push_back(
-        {Shape::kLine, {{quantile(0.05), y}, {quantile(0.95), y}}, {kInk, 1, 0.6}, "5% to 95%"});
-    panel.marks.push_back(
-        {Shape::kBoxes, {{quantile(0.25), y - 0.25}, {quantile(0.75), y + 0.25}}, box, ""});
-    panel.marks.push_back({Shape::kDiamonds, {{errors.mean().item<double>(), y}}, {kInk}, "mean"});
-  }
-  panel.marks.push_back({Shape::kBoxes, {}, {kInk, 0.35}, "the middle half"});
-  return {.panels = {panel}, .panel_height = 300};
-}
-
 Figure fan_figure(const Comparison& comparison) {
   if (!comparison.replay) return {};
   const FirstSplit& first = comparison.first;
@@ -204,32 +225,53 @@ Figure fan_figure(const Comparison& comparison) {
 }
 
 Figure first_split_figure(const Comparison& comparison) {
-  if (comparison.first.train_x.size(1) == 2) {
-    return {.title = "Each model's boundary",
-            .panels = {report::boundaries_panel(comparison, true),
-                       report::boundaries_panel(comparison, false)}};
+  const bool planar = comparison.first.train_x.size(1) == 2;
+  Figure figure{
+      .title = planar ? "Each model's boundary" : "How far the rows lie from each model's boundary",
+      .panel_height = planar ? 390.0 : 260.0};
+  const std::vector<Style> styles = model_styles(comparison);
+  bool lines = false;
+  for (size_t m = 0; m < styles.size(); ++m) {
+    const std::optional<ModelResult>& result = comparison.models[m].first;
+    if (!result) continue;
+    if (!planar) {
+      figure.panels.push_back(distances_panel(comparison.first, *result));
+    } else if (gets_regions(*result)) {
+      figure.panels.push_back(regions_panel(comparison, *result, styles[m]));
+    } else {
+      lines = true;
+    }
   }
-  Figure figure{.title = "How far the rows lie from each model's boundary", .panel_height = 260};
-  for (const ModelStudy& model : comparison.models) {
-    if (model.first)
-      figure.panels.push_back(report::distances_panel(comparison.first, *model.first));
-  }
+  if (lines && comparison.design != Design::kWhole)
+    figure.panels.insert(figure.panels.begin(), boundaries_panel(comparison, false));
+  if (lines) figure.panels.insert(figure.panels.begin(), boundaries_panel(comparison, true));
   if (figure.panels.size() > 4) figure.columns = 3;
-  if (figure.panels.size() == 1) figure.panel_width = 520;
+  if (figure.panels.size() == 1 && !planar) figure.panel_width = 520;
   return figure;
 }
 
-}  // namespace report
-
-Figure comparison_figure(const Comparison& comparison) {
-  Figure figure = report::first_split_figure(comparison);
-  const Figure curves = report::curves_figure(comparison);
-  if (curves.panels.empty()) return figure;
-  figure.title += ", and the networks by epoch";
-  figure.panels.insert(figure.panels.end(), curves.panels.begin(), curves.panels.end());
-  figure.columns = figure.panels.size() > 4 ? 3 : 2;
-  figure.panel_width = curves.panel_width;
-  return figure;
+std::string first_split_caption(const Comparison& comparison) {
+  const FirstSplit& first = comparison.first;
+  if (first.train_x.size(1) == 2) {
+    return std::string(
+               "Each mark is a row. A model's answer changes at its boundary; where that is not "
+               "one "
+               "line, its regions are shaded by the class that it gives.") +
+           (shows_band(comparison) ? " The band is the widest that fits between the training rows "
+                                     "of the two classes, and "
+                                     "the ringed rows hold it in place."
+                                   : "");
+  }
+  const std::string start = fmt::format(
+      "The rows have {}, so each model's plot shows only how far from its boundary they lie. ",
+      counted(first.train_x.size(1), "feature"));
+  return start +
+         (first.encoder.schema.outputs() > 1
+              ? "A row right of zero is classified correctly, and the further right, the more "
+                "surely."
+              : "Rows right of zero are called " + first.encoder.schema.classes[1] +
+                    ". Where the two classes overlap, the model makes mistakes.") +
+         " The filled shape is the training rows, and the outline the test rows.";
 }
 
-}  // namespace perceptron
+}  // namespace perceptron::report

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "perceptron/metrics.h"
+
+namespace perceptron {
+
+/// How a model's scores become classes and probabilities.
+struct Decision {
+  /// With two classes, a row is positive from this score on.
+  double threshold = 0;
+  bool gives_probabilities = false;
+  /// Added to each class's log-probability, to undo the weights of `balanced`. Empty for none.
+  std::vector<double> offsets;
+
+  /// The threshold as the option gives it: a probability if there are any, and else the score.
+  double level() const;
+
+  /// [rows], from scores of [rows, outputs].
+  at::Tensor classes(const at::Tensor& scores) const;
+
+  /// double [rows, classes], adding up to 1.
+  at::Tensor probabilities(const at::Tensor& scores) const;
+
+  Answers answers(const at::Tensor& scores) const;
+};
+
+}  // namespace perceptron
