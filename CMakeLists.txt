@@ -25,9 +25,12 @@ include(cmake/targets.cmake)
 
 if(SKBUILD) # A wheel is built against the LibTorch that Python's torch uses.
   find_package(Python REQUIRED COMPONENTS Interpreter)
-  execute_process(COMMAND ${Python_EXECUTABLE} -c "import torch; print(torch.utils.cmake_prefix_path)"
-                  OUTPUT_VARIABLE torch_prefix OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
-  list(PREPEND CMAKE_PREFIX_PATH ${torch_prefix})
+  execute_process(
+    COMMAND ${Python_EXECUTABLE} -c
+            "import sys, torch; print(torch.utils.cmake_prefix_path, sys.prefix, torch.__path__[0], torch.__version__, sep=';', end='')"
+    OUTPUT_VARIABLE answers COMMAND_ERROR_IS_FATAL ANY)
+  list(POP_BACK answers torch_version torch_folder)
+  list(PREPEND CMAKE_PREFIX_PATH ${answers})
 endif()
 if(NOT TARGET torch)
   find_package(Torch REQUIRED)
@@ -44,6 +47,8 @@ if(PERCEPTRON_TESTS)
   add_subdirectory(tests)
   add_subdirectory(bench)
 endif()
-if(PROJECT_IS_TOP_LEVEL)
+if(SKBUILD)
+  add_subdirectory(python)
+elseif(PROJECT_IS_TOP_LEVEL)
   include(cmake/install.cmake)
 endif()

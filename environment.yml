@@ -4,7 +4,7 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - libtorch>=2.13=cpu*
+  - libtorch>=2.11=cpu*
   - libhwy>=1.2
   - cli11>=2.4
   - fmt>=11

@@ -12,7 +12,7 @@ WORDS = 200_000
 
 
 def reviews(rows: int, seed: int) -> list[tuple[str, int]]:
-    """Sentences of 8 to 32 words by Zipf's law, labelled by the sum of the words' hidden weights."""
+    """Sentences of 8 to 32 words by Zipf's law, labelled by the words' hidden weights."""
     teacher = np.random.default_rng(0)
     letters = np.array(list("abcdefghijklmnopqrstuvwxyz"))
     lengths = 2 + np.log2(np.arange(2, WORDS + 2)).astype(int) // 3

@@ -19,11 +19,6 @@ set_target_properties(
   ${installed} PROPERTIES INSTALL_RPATH ${origin}/../${CMAKE_INSTALL_LIBDIR}
                           INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
 
-if(SKBUILD)
-  install(TARGETS perceptron_nn LIBRARY DESTINATION torch_perceptron)
-  return()
-endif()
-
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/perceptron)
 list(REMOVE_ITEM installed perceptron_cli)
 install(TARGETS ${installed} EXPORT perceptron-targets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})

@@ -40,14 +40,18 @@ build() {
     sed -u -e '/^ninja: \(Entering\|no work\)/d' -e '/Re-checking globbed/d' >&2
 }
 
-# python_environment NAME: makes build/env-NAME from NAME/environment.yml, puts it first on PATH,
-# and installs this checkout's Python package there, from a wheel.
+# Makes build/env-python, puts it first on PATH, and installs this checkout's wheel there.
 python_environment() {
-  local folder=$build/env-$1
-  create_environment "$root/$1/environment.yml" "$folder"
+  local folder=$build/env-python
+  mkdir -p "$build"
+  { cat "$root/environment.yml"; grep '^  - ' "$root/python/environment.yml"; } >"$folder.yml"
+  create_environment "$folder.yml" "$folder"
   export PATH=$folder/bin:$PATH
   local pip=(python -m pip --quiet --disable-pip-version-check)
-  CXX=$folder/bin/c++ "${pip[@]}" wheel --no-build-isolation --no-deps --no-index \
+  rm -rf "$folder/wheel"
+  CMAKE_BUILD_PARALLEL_LEVEL=$(getconf _NPROCESSORS_ONLN) CXX=$folder/bin/c++ "${pip[@]}" wheel \
+    --no-build-isolation --no-deps --no-index \
+    --config-settings=cmake.define.PERCEPTRON_WERROR="${CI:-false}" \
     --config-settings=build-dir="$folder/wheel-build" --wheel-dir "$folder/wheel" "$root" >&2
   "${pip[@]}" install --root-user-action=ignore --force-reinstall --no-deps --no-index "$folder"/wheel/*.whl >&2
 }

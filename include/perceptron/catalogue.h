@@ -17,8 +17,10 @@ std::span<const ModelSpec> catalogue();
 /// with the names there are, for any other.
 ModelSpec find_model(std::string_view name, std::span<const ModelSpec> own = {});
 
-/// The spec of `multilayer`, under another name and with this rule.
-ModelSpec network_spec(std::string name, HiddenRule rule);
+/// The spec of `multilayer`, under another name. Each of these that is not empty takes the place of
+/// its options. Every model that is made from it shares any `layers`.
+ModelSpec network_spec(std::string name, HiddenRule rule, OutputError output_error = {},
+                       SignLayers layers = {});
 
 /// A model as `train` and `compare` take it: a spec, or a name for `find_model`.
 struct ModelChoice : ModelSpec {
@@ -69,6 +71,8 @@ struct TrainOptions {
   /// F1 where every model has `threshold=auto` and the positive class is the smaller, and else
   /// balanced accuracy where every model has that or `balanced`.
   std::optional<Metric> metric;
+
+  Interrupt interrupt;
 };
 
 }  // namespace perceptron

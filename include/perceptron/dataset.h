@@ -109,6 +109,9 @@ struct Dataset {
 
   /// Numeric rows from memory. `y` holds class indices, or ±1.
   static Dataset from_tensors(const at::Tensor& x, const at::Tensor& y);
+
+  /// More rows for a model whose columns are all numbers. `y` may be undefined.
+  static Dataset from_tensors(const at::Tensor& x, const at::Tensor& y, const Schema& schema);
 };
 
 /// A column is given by its name, or by its number from 1.
@@ -140,6 +143,22 @@ enum class Labelled : uint8_t { kYes, kNo };
 /// `categorical`, `text` and `positive` would. With Labelled::kNo every row is kept, and labels are
 /// neither needed nor read.
 Dataset read_dataset(const std::filesystem::path& path, const Schema& schema, Labelled labelled,
+                     const ReadOptions& options = {});
+
+/// A table in memory, such as a data frame.
+struct Frame {
+  struct Cells {
+    std::string name;
+    at::Tensor numbers;              // [rows] of int64, float or double, with NaN for a missing one
+    std::vector<std::string> words;  // if there are no numbers
+  };
+  std::vector<Cells> columns;
+  bool named = true;
+};
+
+/// These read a frame as they would its CSV file, whose lines their messages count.
+Dataset read_dataset(const Frame& frame, const ReadOptions& options = {});
+Dataset read_dataset(const Frame& frame, const Schema& schema, Labelled labelled,
                      const ReadOptions& options = {});
 
 /// The file that the labels of the rows at `path` would be read from; empty if there is none.

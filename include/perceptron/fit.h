@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "perceptron/error.h"
 #include "perceptron/names.h"
 
 namespace perceptron {
@@ -77,6 +78,8 @@ struct FitOptions {
   TORCH_ARG(std::vector<Callback>, callbacks);
   /// One more callback, which is told only the epoch's number and the limit.
   TORCH_ARG(Progress, progress);
+  /// The exact solvers call this too.
+  TORCH_ARG(Interrupt, interrupt);
 
  public:
   int64_t epoch_limit(int64_t rows) const;

@@ -26,6 +26,9 @@ std::string to_json(const Evaluation& evaluation);
 std::string to_html(const Comparison& comparison, std::string_view title,
                     std::string_view command = "");
 
+/// The verdict, the tables and the main figure, to stand inside another page such as a notebook.
+std::string to_html_fragment(const Comparison& comparison);
+
 /// One line for each of the class indices: any `ids`, the class's name, then that row of `numbers`
 /// if there are any. As `csv`, a name is quoted where it must be, and kept from being read as a
 /// formula.

@@ -5,6 +5,8 @@
 
 #include <cstdint>
 
+#include "perceptron/error.h"
+
 // Exact solvers: tensors in, weights out. `x` is [rows, features], dense or sparse CSR. `y` holds
 // two-class labels (±1, 0/1 or bool), [rows, K] targets of ±1, or the indices of K > 2 classes;
 // the last two make K one-against-the-rest problems. Results are double, on the CPU.
@@ -17,6 +19,7 @@ struct SolverOptions {
   TORCH_ARG(double, work_limit) = 4e11;
   /// [rows], positive. Multiplies each row's loss.
   TORCH_ARG(at::Tensor, row_weights);
+  TORCH_ARG(Interrupt, interrupt);
 };
 
 struct Solution {

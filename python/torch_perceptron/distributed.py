@@ -1,16 +1,25 @@
 """Training on several machines, each with its own shard of the rows."""
 
+import math
+from typing import Any
+
 import torch
 import torch.distributed as dist
 from torch import Tensor
 
-from .modules import History, Perceptron
+from ._library import as_tensor
+from .classifier import Classifier, Epoch, History
+from .linear import LinearSVM, LogisticRegression, Perceptron
+from .nonlinear import BackpropNetwork, MultilayerPerceptron
+
+# Networks that train apart for longer than about this many rows no longer average well.
+_ROWS_BETWEEN_MIXES = 1000
 
 
 def fit_distributed(
-    model: Perceptron,
-    x: Tensor,
-    y: Tensor,
+    model: Classifier,
+    x: Any,
+    y: Any,
     *,
     max_epochs: int = 100,
     seed: int = 0,
@@ -18,52 +27,100 @@ def fit_distributed(
 ) -> History:
     """Iterative parameter mixing (McDonald, Hall and Mann, 2010). Call it on every worker.
 
-    In each epoch every worker passes over its shard, and then all take the mean of their weights.
-    It stops after an epoch in which no worker made a mistake. All start from the first worker's
-    weights, and end with the same ones. If a worker fails or dies, the others raise, and each is
-    left with the weights of the last whole epoch.
+    In each round every worker trains on its shard, and then all take the mean of their weights. A
+    round is an epoch, or for a network a part of one. A perceptron stops after an epoch with no
+    mistake anywhere. All start from the first worker's weights, and end with the same ones. If a
+    worker fails, the others raise, and each is left with the weights of the last whole round.
     """
-    if model.variant == "pocket":
-        raise ValueError("a pocket is scored on all the rows, so it cannot be mixed across shards")
-    state = model.state_dict()
-    for tensor in state.values():
-        dist.broadcast(tensor, group_src=0, group=group)
-    weights = [tensor for tensor in state.values() if tensor.is_floating_point()]
+    by_mistakes = isinstance(model, Perceptron)
+    network = isinstance(model, MultilayerPerceptron | BackpropNetwork)
+    descends = (
+        isinstance(model, LogisticRegression | LinearSVM) and model.options["solver"] == "sgd"
+    )
+    if not (network or descends or (by_mistakes and model.options["variant"] != "pocket")):
+        raise ValueError(
+            "only weights that are trained by steps can be mixed across shards. Use a plain or "
+            'averaged Perceptron, a network, or solver="sgd".'
+        )
+    x, y = model._input(x), as_tensor(y)
+    device = next(model.parameters()).device
+    rank, workers = dist.get_rank(group), dist.get_world_size(group)
+    shards = torch.zeros(workers, dtype=torch.int64, device=device)
+    shards[rank] = len(x)
+    dist.all_reduce(shards, group=group)
+    if shards.min() == 0:
+        raise ValueError("a worker has no rows.")
+    fraction = len(x) / int(shards.sum())
+    parts = 1
+    if network and x.layout == torch.strided:
+        parts = max(
+            1, min(math.ceil(int(shards.max()) / _ROWS_BETWEEN_MIXES), int(shards.min()) // 2)
+        )
+    _mix(model, group, None)
 
     mistakes: list[int] = []
-    while len(mistakes) < max_epochs and mistakes[-1:] != [0]:
-        before = {name: tensor.clone() for name, tensor in state.items()}
-        try:
-            mistakes.append(_pass_over_shards(model, x, y, seed, group))
-            _mix(weights, group, only_copy=mistakes[-1] == 0)
-        except Exception:
-            model.load_state_dict(before)
-            raise
+    shuffler = torch.Generator().manual_seed(seed + rank)
+    while len(mistakes) < max_epochs and not (by_mistakes and mistakes[-1:] == [0]):
+        chosen: Any = (
+            torch.randperm(len(x), generator=shuffler).tensor_split(parts) if parts > 1 else [None]
+        )
+        updates = 0
+        for part, rows in enumerate(chosen):
+            options: dict[str, Any] = {"seed": seed + rank, "max_epochs": 1}
+            if not by_mistakes:  # The rounds are the epochs of one schedule.
+                options.update(
+                    max_epochs=max_epochs * parts,
+                    initial_epoch=len(mistakes) * parts + part,
+                    callbacks=[_stop],
+                )
+            if descends:  # The shard stands for all the rows, against the one penalty.
+                options["row_weights"] = torch.full((len(x),), 1 / fraction)
+            data = (x, y) if rows is None else (x[rows], y[rows])
+            updates += _round(model, data, options, group, 1 / workers if by_mistakes else fraction)
+        mistakes.append(updates)
+    if not by_mistakes:
+        return History("schedule_end", mistakes)
     return History("converged" if mistakes[-1:] == [0] else "epoch_limit", mistakes)
 
 
-def _pass_over_shards(
-    model: Perceptron, x: Tensor, y: Tensor, seed: int, group: dist.ProcessGroup | None
+def _stop(epoch: Epoch) -> None:
+    epoch.stop = True
+
+
+def _round(
+    model: Classifier,
+    data: tuple[Tensor, Tensor],
+    options: dict[str, Any],
+    group: dist.ProcessGroup | None,
+    fraction: float,
 ) -> int:
-    """Returns the mistakes of all workers. They also learn of a failure, so that none waits."""
-    failure = None
-    own = 0
+    """Returns the updates of all workers. They also learn of a failure, so that none waits."""
+    before = {name: tensor.clone() for name, tensor in model.state_dict().items()}
+    failure, own = None, 0
     try:
-        own = model.fit(x, y, max_epochs=1, seed=seed + dist.get_rank(group)).updates
+        own = model.fit(*data, progress=False, **options).updates
     except Exception as error:
         failure = error
-    totals = torch.tensor([own, failure is not None], device=model.weight.device)
-    dist.all_reduce(totals, group=group)
-    if totals[1] > 0:
-        raise failure or RuntimeError("another worker failed on its shard")
+    try:
+        totals = torch.tensor([own, failure is not None], device=next(model.parameters()).device)
+        dist.all_reduce(totals, group=group)
+        if totals[1] > 0:
+            raise failure or RuntimeError("another worker failed on its shard")
+        # After a clean epoch they agree already, and rounding in a mean could undo the separation.
+        _mix(model, group, None if totals[0] == 0 else fraction)
+    except Exception:
+        model.load_state_dict(before)
+        raise
     return int(totals[0])
 
 
-def _mix(weights: list[Tensor], group: dist.ProcessGroup | None, only_copy: bool) -> None:
-    """After a clean epoch they agree already, and rounding in a mean could undo the separation."""
-    for tensor in weights:
-        if only_copy:
-            dist.broadcast(tensor, group_src=0, group=group)
-        else:
-            dist.all_reduce(tensor, group=group)
-            tensor /= dist.get_world_size(group)
+def _mix(model: Classifier, group: dist.ProcessGroup | None, fraction: float | None) -> None:
+    """To the mean in which this worker has that fraction, or with None to the first worker's."""
+    tensors = [tensor for tensor in model.state_dict().values() if tensor.is_floating_point()]
+    flat = torch.cat([tensor.flatten() for tensor in tensors])
+    if fraction is None:
+        dist.broadcast(flat, group_src=0, group=group)
+    else:
+        dist.all_reduce(flat.mul_(fraction), group=group)
+    for tensor, values in zip(tensors, flat.split([t.numel() for t in tensors]), strict=True):
+        tensor.copy_(values.view_as(tensor))

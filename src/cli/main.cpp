@@ -55,8 +55,6 @@ int fail(const std::string& message) {
 int main(int argc, char** argv) {
   std::signal(SIGXFSZ, SIG_IGN);  // A size limit then fails the write, as a full disk does.
   std::signal(SIGBUS, on_cut_input);
-  ::setenv("MKL_CBWR", "AUTO,STRICT",
-           /*replace=*/0);  // Matrix products then ignore the thread count.
   int status = 0;
   try {
     status = run(argc, argv);

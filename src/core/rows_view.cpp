@@ -45,7 +45,8 @@ RowsView::RowsView(const at::Tensor& x, std::string_view who) {
                              x.size(0), x.size(1), stored);
         });
     TORCH_CHECK_VALUE(valid, who, ": sparse input needs under 2^31 entries, and in each row ",
-                      "column indices that increase and stay below ", x.size(1), ".");
+                      "column indices that increase and stay below ", x.size(1),
+                      ". To sort them, build it as a COO tensor and call coalesce().");
     offsets_ = offsets_.to(at::kInt);
     columns_ = columns_.to(at::kInt);
   } else {

@@ -121,6 +121,8 @@ Unlabelled read_rows(const formats::File& file, const Request& request) {
   return (format == Format::kLibsvm ? read_libsvm_rows : read_table_rows)(text, request);
 }
 
+}  // namespace
+
 Dataset read_file(const formats::File& given, const Request& request) {
   const ReadOptions& options = request.options;
   const bool idx = formats::is_idx(given);
@@ -135,7 +137,6 @@ Dataset read_file(const formats::File& given, const Request& request) {
   return attach_labels(std::move(rows), file, request);
 }
 
-}  // namespace
 }  // namespace data
 
 std::string Column::title() const {
@@ -190,6 +191,23 @@ Dataset Dataset::from_tensors(const at::Tensor& x, const at::Tensor& y) {
   for (int64_t j = 0; j < schema.inputs && !sparse; ++j) schema.columns.push_back({.position = j});
   schema.label.position = schema.inputs;
   schema.width = schema.inputs + 1;
+  return data;
+}
+
+Dataset Dataset::from_tensors(const at::Tensor& x, const at::Tensor& y, const Schema& schema) {
+  for (const Column& column : schema.columns) {
+    TORCH_CHECK_VALUE(column.kind == Kind::kNumber, "The model's ", data::mention(column),
+                      " holds ", name_of(column.kind),
+                      ", which an array cannot. Give a file or a data frame.");
+  }
+  TORCH_CHECK_VALUE(schema.indices.empty(),
+                    "The model uses only some of a LIBSVM file's indices. Give it such a file.");
+  TORCH_CHECK_VALUE(x.dim() == 2 && x.size(1) == schema.inputs, "The model takes [rows, ",
+                    schema.inputs, "], but got ", x.sizes(), ".");
+  Dataset data = from_tensors(schema.format == Format::kLibsvm ? x : x.to_dense(),
+                              y.defined() ? y : at::zeros({x.size(0)}, at::kLong));
+  if (!y.defined()) data.y = y;
+  data.schema = schema;
   return data;
 }
 

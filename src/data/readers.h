@@ -25,6 +25,8 @@ struct Unlabelled {
   formats::Labels labels;
 };
 
+Dataset read_file(const formats::File& given, const Request& request);
+
 Unlabelled read_table_rows(const formats::Text& text, const Request& request);
 
 /// Makes classes of the labels, or matches them to the schema's, and drops the rows without one.

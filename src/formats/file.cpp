@@ -122,10 +122,14 @@ File::File(const std::filesystem::path& path)
   if (is_gzip(bytes_)) take(unpack(*this));
 }
 
-File::File(std::string name, std::string_view bytes) : name_(std::move(name)) {
-  auto copy = std::make_shared<std::vector<char>>(bytes.begin(), bytes.end());
-  bytes_ = {copy->data(), copy->size()};
-  owner_ = std::move(copy);
+File::File(std::string name, std::span<const std::string_view> parts) : name_(std::move(name)) {
+  size_t size = 0;
+  for (const std::string_view part : parts) size += part.size();
+  Buffer<char> copy = allocate<char>(static_cast<int64_t>(size));
+  bytes_ = {copy.get(), size};
+  char* end = copy.get();
+  for (const std::string_view part : parts) end = std::ranges::copy(part, end).out;
+  owner_ = std::shared_ptr<void>(copy.release(), Free());
 }
 
 void File::release(std::string_view part) const {

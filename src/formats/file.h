@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,7 +17,8 @@ class File {
  public:
   /// Unpacks gzip, and reads standard input for "-".
   explicit File(const std::filesystem::path& path);
-  File(std::string name, std::string_view bytes);
+  File(std::string name, std::string_view bytes) : File(std::move(name), std::span(&bytes, 1)) {}
+  File(std::string name, std::span<const std::string_view> parts);
 
   const std::string& name() const { return name_; }
   std::string_view bytes() const { return bytes_; }

@@ -74,12 +74,16 @@ void all_or_nothing(torch::nn::Module& module, const std::function<void()>& chan
   }
 }
 
+void check_shape(const std::string& name, const at::Tensor& own, const at::Tensor& given) {
+  TORCH_CHECK_VALUE(fits(name, own, given.sizes()), "'", name, "' must have shape ", own.sizes(),
+                    " in the module, but has ", given.sizes(), ".");
+}
+
 void load_state(const State& state, State saved) {
   migrate(saved, state);
   for (const auto& [name, tensor] : state) {
     TORCH_CHECK_VALUE(saved.contains(name), "the file has no tensor '", name, "'.");
-    TORCH_CHECK_VALUE(fits(name, tensor, saved[name].sizes()), "'", name, "' has shape ",
-                      tensor.sizes(), " in the module, but ", saved[name].sizes(), " in the file.");
+    check_shape(name, tensor, saved[name]);
   }
   for (const auto& [name, tensor] : state) assign(tensor, saved[name]);
 }

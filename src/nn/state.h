@@ -22,9 +22,11 @@ void assign(const at::Tensor& tensor, const at::Tensor& values);
 /// Runs `change`. If that throws, the module's tensors get their old values back.
 void all_or_nothing(torch::nn::Module& module, const std::function<void()>& change);
 
-/// Assigns a file's tensors to `state`, or throws and changes nothing. Each must have its shape,
-/// but one that is empty, or is named support_*, takes any number of rows, and a rule's state any
-/// shape.
+/// Throws unless `given` has the shape of `own`. One that is empty, or is named support_*, takes
+/// any number of rows, and a rule's state any shape.
+void check_shape(const std::string& name, const at::Tensor& own, const at::Tensor& given);
+
+/// Assigns a file's tensors to `state`, or throws and changes nothing.
 void load_state(const State& state, State saved);
 
 /// Brings the tensors that an earlier version saved up to date, for a module with this `state`.

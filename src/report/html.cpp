@@ -35,7 +35,7 @@ std::string definition(std::string_view term, std::string_view meaning) {
 }
 
 /// Each cell carries its heading, because on a narrow screen a row becomes a card.
-std::string results_html(const Table& table) {
+std::string table_html(const Table& table) {
   const std::vector<std::string>& headings = table.rows[0];
   std::string html = "<table><thead><tr>";
   for (const std::string& heading : headings)
@@ -49,7 +49,25 @@ std::string results_html(const Table& table) {
     }
     html += "</tr>\n";
   }
-  html += "</tbody></table>\n" + paragraph(table.footnote) + "<dl class=\"note\">";
+  return html + "</tbody></table>\n" + paragraph(table.footnote);
+}
+
+std::string image_html(const Figure& figure) {
+  const std::string svg = render(figure, ImageFormat::kSvg);
+  std::string encoded(simdutf::base64_length_from_binary(svg.size()), '\0');
+  simdutf::binary_to_base64(svg.data(), svg.size(), encoded.data());
+  return fmt::format("<img alt=\"{}\" src=\"data:image/svg+xml;base64,{}\">\n",
+                     escape_markup(figure.panels[0].title), encoded);
+}
+
+std::string verdict_html(const Comparison& comparison) {
+  std::string html = "<div class=\"verdict\">";
+  for (const std::string& text : verdict_paragraphs(comparison)) html += paragraph(text, "finding");
+  return html + "</div>\n";
+}
+
+std::string results_html(const Table& table) {
+  std::string html = table_html(table) + "<dl class=\"note\">";
   for (const auto& [term, meaning] : table.glossary) html += definition(term, meaning);
   return section(table.caption, html + "</dl>");
 }
@@ -70,19 +88,21 @@ std::string figure_html(const Comparison& comparison, FigureName name) {
       "<section class=\"{}\"><h2>{}</h2>\n{}<div class=\"figures\">",
       figure.panels.size() == 1 ? "half" : "whole", kind.heading,
       paragraph(kind.caption != nullptr ? kind.caption : first_split_caption(comparison)));
-  for (const Panel& panel : figure.panels) {
-    const std::string svg =
-        render({.panels = {panel}, .panel_height = figure.panel_height}, ImageFormat::kSvg);
-    std::string encoded(simdutf::base64_length_from_binary(svg.size()), '\0');
-    simdutf::binary_to_base64(svg.data(), svg.size(), encoded.data());
-    html += fmt::format("<img alt=\"{}\" src=\"data:image/svg+xml;base64,{}\">\n",
-                        escape_markup(panel.title), encoded);
-  }
+  for (const Panel& panel : figure.panels)
+    html += image_html({.panels = {panel}, .panel_height = figure.panel_height});
   return html + "</div></section>\n";
 }
 
 }  // namespace
 }  // namespace report
+
+std::string to_html_fragment(const Comparison& comparison) {
+  std::string html = report::verdict_html(comparison);
+  for (const report::Table& table : report::comparison_tables(comparison))
+    html +=
+        fmt::format("<h4>{}</h4>{}", plot::escape_markup(table.caption), report::table_html(table));
+  return html + report::image_html(comparison_figure(comparison));
+}
 
 std::string to_html(const Comparison& comparison, std::string_view title,
                     std::string_view command) {
@@ -91,10 +111,7 @@ std::string to_html(const Comparison& comparison, std::string_view title,
   std::string body =
       report::paragraph((named ? fmt::format("Predicting {}: ", schema.label.title()) : "") +
                         report::data_phrase(comparison.rows, comparison.first.encoder));
-  body += "<div class=\"verdict\">";
-  for (const std::string& text : report::verdict_paragraphs(comparison))
-    body += report::paragraph(text, "finding");
-  body += "</div>\n";
+  body += report::verdict_html(comparison);
   for (const report::Table& table : report::comparison_tables(comparison))
     body += report::results_html(table);
   for (const report::Table& table : report::setup_tables(comparison, command))

@@ -95,7 +95,7 @@ Vector Hessian::conjugate_gradients(const Terms& active, Vector residual, double
   Vector x = problem_.zero_weights();
   double size = dot(residual, direction);
   const double target = kResidualTarget * size;
-  for (int64_t i = 0; i < kIterationsPerWeight * size_ && size > target && problem_.work_left > 0;
+  for (int64_t i = 0; i < kIterationsPerWeight * size_ && size > target && problem_.has_work();
        ++i) {
     if (spent_ >= budget) return {};
     const Vector product = times(active, direction);

@@ -135,7 +135,7 @@ void descend_coordinates(Problem& problem, int64_t most_visits, Certified& best)
   Random random(0);
   double range = kFirstRange;
   int64_t next_look = kFirstCheckSweeps * problem.count();
-  for (int64_t visits = 0; visits < most_visits && problem.work_left > 0;) {
+  for (int64_t visits = 0; visits < most_visits && problem.has_work();) {
     const int64_t swept = state.active;
     random.shuffle(std::span(state.coordinates).first(swept));
     simd::sweep_dual(problem.rows, state);
@@ -173,9 +173,9 @@ void augment_lagrangian(Problem& problem, Certified& best) {
                 best.alpha.empty() || best.weights.empty() ? problem.zero_weights() : best.weights);
 
   const bool factored = Hessian::can_factor(problem);
-  for (int round = 0; round < kMaxRounds && problem.work_left > 0; ++round) {
+  for (int round = 0; round < kMaxRounds && problem.has_work(); ++round) {
     int steps = 0;
-    for (bool settled = false; !settled && steps < kMaxStepsPerRound && problem.work_left > 0;
+    for (bool settled = false; !settled && steps < kMaxStepsPerRound && problem.has_work();
          ++steps) {
       const double decrement = newton.step();
       double moved = 0;  // what this round's change of α is worth to the dual

@@ -43,7 +43,7 @@ Certified solve_log_loss(Problem& problem) {
     // A row's alpha never exceeds its loss, so this is a cheap floor under the objective.
     double floor = problem.dot_without_bias(newton.weights(), newton.weights()) / 2;
     floor += std::reduce(newton.alpha().begin(), newton.alpha().end());
-    const bool last = problem.work_left <= 0 || steps == kMaxLogisticSteps || stuck;
+    const bool last = !problem.has_work() || steps == kMaxLogisticSteps || stuck;
     if (!last && decrement > kCertifyWithin * problem.tolerance * floor) continue;
     Certified result = certify(problem, newton);
     if (last || result.within(problem.tolerance)) return result;

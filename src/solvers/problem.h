@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <limits>
 
+#include "perceptron/error.h"
 #include "simd/products.h"
 
 // The two-class problems behind perceptron/solvers.h, on plain vectors: a tensor operation costs
@@ -28,6 +29,12 @@ struct Problem {
   double tolerance = 0;
   double work_left = 0;  // in multiply-adds
 
+  Interrupt interrupt;
+
+  bool has_work() const {
+    if (interrupt) interrupt();
+    return work_left > 0;
+  }
   int64_t count() const { return signs.size(); }
   double sign(int64_t i) const { return signs.coefficients[i]; }
   Vector zero_weights() const { return Vector(simd::padded(features + 1)); }

@@ -49,7 +49,7 @@ Evidence settle(Problem& problem) {
   problem.cost.resize(simd::padded(problem.count()));
   Newton newton(problem, {.cost = problem.cost, .center = Vector(problem.cost.size())},
                 /*ridge=*/0, problem.zero_weights());
-  for (int steps = 0; steps < kMaxSeparatorSteps && problem.work_left > 0; ++steps) {
+  for (int steps = 0; steps < kMaxSeparatorSteps && problem.has_work(); ++steps) {
     if (separates(problem, newton.margins())) return {newton.weights(), {}};
     const double decrement = newton.step();
     if (decrement > kNearMinimum) continue;

@@ -72,6 +72,7 @@ TensorProblems::TensorProblems(const at::Tensor& x, const at::Tensor& y,
   shared_.row_length = static_cast<double>(stored) / static_cast<double>(rows) + 1;
   shared_.tolerance = options.tolerance();
   shared_.work_left = options.work_limit();
+  shared_.interrupt = options.interrupt();
   shared_.signs.rows.resize(rows);
   std::iota(shared_.signs.rows.begin(), shared_.signs.rows.end(), 0);
   shared_.signs.coefficients.assign(rows, 1 / static_cast<double>(rows));

@@ -61,7 +61,7 @@ std::optional<HiddenLayers> parse_hidden(std::string_view text) {
 
 std::vector<int64_t> parse_image(std::string_view text) {
   std::vector<int64_t> sizes;
-  for (const std::string& size : split(text, "x"))
+  for (const std::string& size : split(text, "x+"))
     sizes.push_back(parse<int32_t>(size).value_or(0));
   if (sizes.size() < 2 || sizes.size() > 3 || std::ranges::min(sizes) < 1) return {};
   return sizes;
@@ -112,25 +112,31 @@ Options any_network_options(const Blueprint& plan) {
 
 }  // namespace
 
-ModelSpec network_spec(std::string name, HiddenRule rule) {
+ModelSpec network_spec(std::string name, HiddenRule rule, OutputError output_error,
+                       SignLayers layers) {
   using Options = MultilayerPerceptronOptions;
   ModelSpec spec = any_network_spec<Options>(std::move(name), "a stack of sign layers");
   if (!rule)
     spec.options.push_back(choice_of("rule", named_rules(), "How hidden layers get their errors"));
+  if (!output_error)
+    spec.options.push_back(
+        choice_of("output_error", named_output_errors(), "The output layer's error"));
   spec.options.insert(
       spec.options.end(),
-      {choice_of("output_error", named_output_errors(), "The output layer's error"),
-       {"hidden_gain", OptionType::positive_number(), fmt::to_string(Options(1).hidden_gain()),
+      {{"hidden_gain", OptionType::positive_number(), fmt::to_string(Options(1).hidden_gain()),
         "Multiplies the hidden layers' rate"},
        {"noise", OptionType::non_negative_number(), "",
         "The noise on the hidden scores; by default only in narrow layers"}});
-  spec.make = [rule = std::move(rule)](const Blueprint& plan) {
+  spec.make = [rule = std::move(rule), output_error = std::move(output_error),
+               layers = std::move(layers)](const Blueprint& plan) {
     const Settings& settings = plan.settings;
     return MultilayerPerceptron(
                any_network_options<Options>(plan)
                    .rule(rule ? rule : chosen(named_rules(), settings.get<std::string>("rule")))
-                   .output_error(
-                       chosen(named_output_errors(), settings.get<std::string>("output_error")))
+                   .layers(layers)
+                   .output_error(output_error ? output_error
+                                              : chosen(named_output_errors(),
+                                                       settings.get<std::string>("output_error")))
                    .hidden_gain(settings.get<double>("hidden_gain"))
                    .noise(settings.get_if_set<double>("noise")))
         .ptr();

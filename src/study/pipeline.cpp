@@ -20,7 +20,7 @@ Trained fit_pipeline(Pipeline pipeline, Dataset data, const TrainOptions& option
     rows.groups = find_copies(data.x).groups;
   rows.x = pipeline.encoder.transform(std::move(data));
 
-  const study::Job job{options.seed, metric, options.progress, {}, start};
+  const study::Job job{options.seed, metric, options.progress, {}, options.interrupt, start};
   ModelResult result = study::fit_model(pipeline.spec, rows, job);
   if (choose_model && result.history.converged()) {
     // Both make the same updates, so the plain one is the other's running weights.

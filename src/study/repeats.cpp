@@ -140,6 +140,7 @@ class Repeats {
     result_.train_rows = first.train.size();
     result_.test_rows = whole ? 0 : first.test.size();
     result_.options.progress = {};
+    result_.options.interrupt = {};
     result_.measures = {result_.metric};
     const bool dominated = is_dominated(first.train.y);
     for (const Metric metric : {Metric::kAccuracy, Metric::kBalancedAccuracy, Metric::kAuc}) {
@@ -157,8 +158,11 @@ class Repeats {
   }
 
   Job job(int64_t repeat) const {
-    return {options_.train.seed + repeat, result_.metric,
-            result_.repeats == 1 ? options_.train.progress : Progress()};
+    return {options_.train.seed + repeat,
+            result_.metric,
+            result_.repeats == 1 ? options_.train.progress : Progress(),
+            {},
+            options_.train.interrupt};
   }
 
   void keep_first(const Trial& trial) {

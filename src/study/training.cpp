@@ -126,9 +126,11 @@ ModelResult fit_as_given(const ModelSpec& spec, const Examples& train, const Job
     detail::load_state(detail::state_of(detail::module_of(*result.model)),
                        detail::state_of(*job.start->module()));
   }
-  result.history = result.model->fit(
-      train.x, train.y,
-      fit_options(spec, train.y, job.seed).progress(job.progress).callbacks(job.callbacks));
+  result.history = result.model->fit(train.x, train.y,
+                                     fit_options(spec, train.y, job.seed)
+                                         .progress(job.progress)
+                                         .callbacks(job.callbacks)
+                                         .interrupt(job.interrupt));
   if (spec.gives_probabilities && is_balanced(spec))
     result.decision.offsets = calibrating_offsets(result.model->checked_scores(train.x), train.y);
   return result;

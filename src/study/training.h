@@ -20,6 +20,7 @@ struct Job {
   Metric metric = Metric::kAccuracy;  // what tuning seeks
   Progress progress;
   std::vector<Callback> callbacks;
+  Interrupt interrupt;
   const Pipeline* start = nullptr;  // a trained model to go on from
 };
 

@@ -75,7 +75,7 @@ Trial run_trial(TrainAndTest rows, const Comparison& comparison, const Job& job,
       accuracy(at::bincount(train.y).argmax().expand_as(split.test_y), split.test_y);
 
   const Stopwatch watch;
-  split.best = max_margin(train.x, train.y, bounded_effort(train.x));
+  split.best = max_margin(train.x, train.y, bounded_effort(train.x).interrupt(job.interrupt));
   const double best_seconds = watch.seconds();
   const bool separable = split.best.separable == Separable::kYes;
   if (separable && detailed) {
@@ -93,7 +93,8 @@ Trial run_trial(TrainAndTest rows, const Comparison& comparison, const Job& job,
     const Examples test{split.test_x.to(dtype), split.test_y};
     const bool solved = spec.is_max_margin && !spec.chosen.contains("tolerance") &&
                         !spec.chosen.contains("threshold");
-    const Job watched{job.seed, job.metric, job.progress, curve_callbacks(spec, own, test)};
+    const Job watched{job.seed, job.metric, job.progress, curve_callbacks(spec, own, test),
+                      job.interrupt};
     ModelResult& result = slot.emplace(solved ? as_result(spec, split.best.solution, own)
                                               : fit_model(spec, own, watched));
     if (solved) result.fit_seconds = best_seconds;

@@ -36,8 +36,8 @@ std::vector<Answers> held_out_answers(const std::vector<ModelSpec>& specs, const
     const at::Tensor held_out = detail::select_rows(train.x, fold.test);
     order.push_back(fold.test);
     parallel_for(std::ssize(specs), [&](int64_t s) {
-      const ModelResult fitted =
-          fit_as_given(specs[s], inner, {.seed = job.seed, .start = job.start});
+      const ModelResult fitted = fit_as_given(
+          specs[s], inner, {.seed = job.seed, .interrupt = job.interrupt, .start = job.start});
       const Answers answers = fitted.decision.answers(fitted.model->checked_scores(held_out));
       auto& [predicted, scores, probabilities] = parts[s];
       predicted.push_back(answers.predicted);

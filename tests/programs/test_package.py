@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
+import torch
 from conftest import ROOT, run
 
 TOOLS = ROOT / ".env"
@@ -69,12 +70,38 @@ def test_the_program_runs_from_the_unpacked_archive():
     assert str(BUILD / "lib") not in run("ldd", program).stdout
 
 
+USER = """
+import pathlib, torch, torch_perceptron as tp
+rows = tp.make_blobs(100)
+assert tp.train(rows).predict(rows[0]).shape == (100,)
+tp.compare(rows, repeats=3).figure().save("figure.svg")
+assert "<use " in pathlib.Path("figure.svg").read_text()  # letters from a font
+print(tp.__file__, tp.version(), *pathlib.Path("/proc/self/maps").read_text().split())
+"""
+
+
 def test_pip_installs_from_a_git_url(repository):
     pip = [sys.executable, "-m", "pip", "install", "--no-build-isolation", "--no-deps"]
     run(*pip, "--no-index", "--target", "site", f"git+{repository}")
-    program = (
-        "import torch, torch_perceptron as p;"
-        "print(p.__file__, p.Perceptron(2).fit(torch.eye(2), torch.arange(2)).stop)"
-    )
-    printed = run(sys.executable, "-c", program, env={**os.environ, "PYTHONPATH": "site"}).stdout
-    assert printed.endswith("site/torch_perceptron/__init__.py converged\n")
+    printed = run(sys.executable, "-c", USER, env={**os.environ, "PYTHONPATH": "site"}).stdout
+    assert "site/torch_perceptron/__init__.py" in printed
+
+
+def test_the_wheel_needs_only_python_numpy_and_the_torch_that_built_it():
+    release, bare = torch.__version__.partition("+")[0], Path("bare").resolve()
+    manager = shutil.which("micromamba") or shutil.which("mamba") or shutil.which("conda")
+    python = "python={}.{}".format(*sys.version_info)
+    packages = [python, f"pytorch={release}=cpu*", "numpy"]
+    run(manager, "create", "-yq", "-p", bare, "--override-channels", "-c", "conda-forge", *packages)
+    wheel = next(Path(sys.prefix).glob("wheel/*.whl"))
+    pip = [sys.executable, "-m", "pip", "--python", bare / "bin/python"]
+    run(*pip, "install", "--no-index", "--no-deps", wheel)
+
+    done = run(bare / "bin/python", "-c", USER, env={"HOME": str(Path.cwd())})
+    assert f"LibTorch {release}" in done.stdout and done.stderr == ""
+    assert str(ROOT) not in done.stdout
+    metadata = next(bare.glob("lib/python*/site-packages/torch_perceptron-*/METADATA"))
+    assert f"Requires-Dist: torch=={release}\n" in metadata.read_text()
+    other = "import torch; torch.__version__ = '2.0.0'; import torch_perceptron"
+    assert "was built against torch" in run(bare / "bin/python", "-c", other, status=1).stderr
+    shutil.rmtree(bare)

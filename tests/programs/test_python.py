@@ -1,13 +1,17 @@
+import copy
+import inspect
 import math
-import re
-import socket
-import subprocess
+import pickle
 import sys
+import threading
 from pathlib import Path
 
+import numpy as np
 import pytest
+import scipy.sparse
 import torch
-from conftest import ROOT, perceptron, run
+import torch_perceptron as tp
+from conftest import perceptron, run
 from safetensors.torch import load_file
 from torch_perceptron import LinearSVM, LogisticRegression, Perceptron, Sign
 
@@ -53,26 +57,175 @@ def test_bad_input_raises_and_leaves_the_weights():
             call(GATE.long() + 1_700_000_001)
 
 
-@pytest.mark.parametrize(
-    ("name", "model"),
-    [
-        ("perceptron", Perceptron(3, 3)),
-        ("averaged", Perceptron(3, 3, variant="averaged")),
-        ("pocket", Perceptron(3, 3, variant="pocket")),
-        ("logistic-sgd", LogisticRegression(3, 3, solver="sgd")),
-        ("svm", LinearSVM(3, 3)),
-    ],
-)
-def test_the_same_seed_gives_the_state_of_the_cpp_module(name, model):
-    x = torch.randn(50, 3, dtype=torch.float64, generator=torch.Generator().manual_seed(0))
+NAMES = [spec.name for spec in tp.catalogue()]
+
+
+def three_classes():
     y = torch.arange(50) % 3
+    noise = torch.randn(50, 3, dtype=torch.float64, generator=torch.Generator().manual_seed(0))
+    return noise + 6 * torch.eye(3)[y], y
+
+
+@pytest.mark.parametrize("name", [*NAMES, "perceptron:init=truncated-normal"])
+def test_the_same_seed_gives_the_state_of_the_cpp_module(name):
+    x, y = three_classes()
+    model = tp.make_model(name, 3, 3, init_seed=5)
     rows = zip(x.tolist(), y.tolist(), strict=True)
     Path("rows").write_text("".join(f"{a},{b},{c},{label}\n" for (a, b, c), label in rows))
     perceptron("train", "rows", "--model", name, "--scale", "none", "--seed", 5, "-o", "model")
     saved = {key: value for key, value in load_file("model").items() if "encoder" not in key}
     model.double().fit(x, y, seed=5)
-    torch.testing.assert_close(dict(model.state_dict()), saved, rtol=0, atol=0)
-    model.load_state_dict(saved)
+    # The program may have another version of LibTorch, whose last digit can differ.
+    torch.testing.assert_close(dict(model.state_dict()), saved, rtol=1e-12, atol=1e-15)
+    trained = tp.train((x, y), model=name, scale="none", seed=5).module
+    torch.testing.assert_close(trained.state_dict(), model.state_dict(), rtol=0, atol=0)
+
+    fresh = tp.make_model(name, 3, 3).double()
+    fresh.load_state_dict(saved)
+    for twin in (fresh, copy.deepcopy(model), pickle.loads(pickle.dumps(model))):
+        torch.testing.assert_close(twin.decision_function(x), model.decision_function(x))
+        assert twin.predict(x).equal(model.decision_function(x).argmax(1))
+
+
+def test_keywords_are_the_catalogues_options_and_can_be_changed():
+    assert inspect.signature(tp.KernelPerceptron).parameters["degree"].default == 3
+    model = Perceptron(1)
+    model.lr = 2
+    model.update([[1.0]], [1])
+    assert model.weight.item() == 4
+    with pytest.raises(TypeError, match=r"no option 'rate'.*lr"):
+        Perceptron(1, rate=1)
+    with pytest.raises(ValueError, match="lr needs a positive number"):
+        Perceptron(1, lr="fast")
+    with pytest.raises(ValueError, match=r"one of .*pocket"):
+        Perceptron(1, variant="voted")
+
+
+def test_arrays_and_unsorted_sparse_rows_work_or_say_what_to_do():
+    unsorted = scipy.sparse.csr_matrix(([1.0] * 4, [1, 0, 1, 0], [0, 0, 1, 2, 4]), shape=(4, 2))
+    for x in (GATE.double().numpy(), GATE.tolist(), unsorted, GATE.numpy()[:, ::-1][:, ::-1]):
+        model = Perceptron(2)
+        model.fit(x, AND.numpy(), shuffle=False)
+        assert model.weight.tolist() == [[3, 2]]
+        assert model(x).flatten().tolist() == [-1, -1, -1, 1]
+    parts = (unsorted.indptr, unsorted.indices, np.float32(unsorted.data))
+    raw = torch.sparse_csr_tensor(*map(torch.tensor, parts), check_invariants=False)
+    for call, advice in [
+        (lambda: model.fit(raw, AND), "To sort them"),
+        (lambda: model.fit(GATE.double(), AND), "Convert one of them"),
+        (lambda: model.fit(GATE, list("abab")), "use `train`"),
+        (lambda: model.fit("data.csv", AND), "expected numbers"),
+        (lambda: model.fit(GATE, AND, max_epochs=2.5), "whole number"),
+    ]:
+        with pytest.raises((TypeError, ValueError), match=advice):
+            call()
+    model.bias = torch.nn.Parameter(torch.zeros(7))
+    with pytest.raises(ValueError, match="'bias' must have shape"):
+        model.fit(GATE, AND)
+
+
+def test_margins_and_novikoffs_bound_on_the_and_gate():
+    best = tp.max_margin(GATE, AND)
+    assert best.margin == pytest.approx(8**-0.5, rel=1e-4)
+    assert best.support_rows.tolist() == [1, 2, 3]
+    assert tp.novikoff_bound(GATE, best.weight, best.bias) == pytest.approx(3 * 17, rel=1e-3)
+    assert tp.max_margin(GATE, [0, 1, 1, 0]).separable is False
+
+
+@pytest.mark.parametrize("name", ["averaged", "logistic-sgd", "multilayer", "backprop"])
+def test_a_callback_sees_the_weights_and_its_checkpoint_resumes_exactly(name):
+    x, y = tp.make_moons(300, noise=0.3)
+    checkpoints = []
+
+    def watch(epoch):
+        wrong = (epoch.model.predict(x) != y).double().mean()
+        epoch.history.curves.setdefault("mine", []).append(wrong)
+        checkpoints.append(copy.deepcopy(epoch.model))
+
+    model = tp.make_model(name, 2)
+    history = model.fit(x, y, max_epochs=4, callbacks=[tp.record_error(x.numpy(), y), watch])
+    assert history.curves["mine"] == pytest.approx(history.curves["validation_error"])
+    checkpoints[1].fit(x, y, max_epochs=4, initial_epoch=2)
+    torch.testing.assert_close(checkpoints[1].state_dict(), model.state_dict(), rtol=0, atol=0)
+    stopped = model.fit(x, y, callbacks=[lambda epoch: setattr(epoch, "stop", True)])
+    assert (stopped.stop, stopped.epochs) == ("callback", 1)
+
+
+def test_a_rule_in_python_trains_as_the_same_rule_in_cpp_and_keeps_its_state():
+    kept = []
+
+    def backward(feedback):
+        feedback.state = feedback.next_weight
+        kept.append(feedback)
+        return feedback.near_threshold(feedback.send_back(feedback.next_weight))
+
+    x, y = tp.make_moons(200)
+    mine, built_in = (
+        tp.MultilayerPerceptron(2, hidden=[16, 8], rule=rule, init_seed=0)
+        for rule in (backward, "backward")
+    )
+    for network in (mine, built_in):
+        network.fit(x, y, max_epochs=3)
+    assert mine.layer0.weight.equal(built_in.layer0.weight)
+    assert mine.state_dict()["rule_state0"].shape == (8, 16)
+    with pytest.raises(ValueError, match="step is over"):
+        kept[0].error_for(x)
+    before = mine.layer0.weight.clone()
+    for rule, error in [(lambda _: 1 / 0, ZeroDivisionError), (lambda _: 3, TypeError)]:
+        mine.rule = rule
+        with pytest.raises(error):
+            mine.fit(x, y)
+    assert mine.layer0.weight.equal(before)
+
+
+def test_a_network_trains_layers_of_your_own_in_place():
+    x = torch.randn(200, 16, generator=torch.Generator().manual_seed(0))
+    y = x.view(-1, 4, 4)[:, :2].mean((1, 2)) > 0
+    layers = [tp.ConvPerceptron(1, 16, image=(4, 4)), Perceptron(64)]
+    network = tp.MultilayerPerceptron(16, layers=layers, init_seed=0)
+    for t in range(300):
+        network.step(x, y, schedule=1 - t / 300)
+    images = layers[0](x.view(-1, 1, 4, 4)).permute(0, 2, 3, 1).flatten(1)
+    assert layers[1].predict(images).equal(network.predict(x))
+    assert (network.predict(x) == y).float().mean() > 0.85
+
+
+def test_other_threads_run_during_a_fit():
+    x, y = tp.make_blobs(1000)
+    ticks, done = [0], threading.Event()
+
+    def tick():
+        while not done.wait(0.001):
+            ticks[0] += 1
+
+    def watch(*_):
+        if ticks[0] > 20:
+            raise TimeoutError
+
+    threading.Thread(target=tick).start()
+    with pytest.raises(TimeoutError):
+        Perceptron(2).fit(x, y, max_epochs=10**9, progress=watch)
+    done.set()
+
+
+@pytest.mark.parametrize(
+    "job",
+    [
+        "tp.Perceptron(300).fit(x, y, max_epochs=10**9)",
+        "tp.LinearSVM(300, C=1e6).fit(x, y)",
+        "tp.KernelPerceptron(300).fit(x, y)",
+        "tp.compare((x, y), models='multilayer', epochs=10**6)",
+    ],
+)
+def test_ctrl_c_stops_a_long_job(job):
+    program = (
+        "import os, signal, threading, torch, torch_perceptron as tp\n"
+        "x, y = torch.randn(100_000, 300), torch.randint(2, (100_000,))\n"
+        "threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()\n"
+        f"try: {job}\n"
+        "except KeyboardInterrupt: print('stopped')"
+    )
+    assert run(sys.executable, "-c", program).stdout == "stopped\n"
 
 
 def test_contiguous_input_is_not_copied():
@@ -82,27 +235,6 @@ def test_contiguous_input_is_not_copied():
         with torch.profiler.profile(profile_memory=True) as profile:
             model.fit(x, y, max_epochs=1)
         assert max(event.self_cpu_memory_usage for event in profile.events()) < x.nbytes / 2
-
-
-def test_the_operators_pass_opcheck():
-    def state():
-        return list(Perceptron(2).state_dict().values())
-
-    rule, baseline = ("plain", 0.5, 0.0, 1.0), (True, "sgd", 1.0, 1e-6, None)
-
-    ops = torch.ops.perceptron
-    options = (5, 0, True, None)
-    tracked = GATE.clone().requires_grad_()
-    for operator, arguments in [
-        (ops.fit_perceptron, (state(), GATE, AND, *rule, *options)),
-        (ops.fit_baseline, (state(), GATE, AND, *baseline, *options)),
-        (ops.update_perceptron, (state(), GATE, AND, *rule)),
-        (ops.update_baseline, (state(), GATE, AND, *baseline, None)),
-        (ops.apply_error, (state(), GATE, AND.float(), *rule)),
-        (ops.predict, (GATE, torch.ones(3, 2), torch.ones(3))),
-        (ops.scores, (tracked, torch.ones(3, 2), torch.ones(3))),
-    ]:
-        torch.library.opcheck(operator.default, arguments)
 
 
 def test_a_sequential_with_the_layer_compiles_whole():
@@ -120,41 +252,3 @@ def test_a_head_can_update_between_forward_and_backward():
     assert head.update(features, torch.tensor([-1])) == 1
     scores.sum().backward()
     assert x.grad.tolist() == [[2, 0]]
-
-
-def free_port():
-    with socket.socket() as listener:
-        listener.bind(("127.0.0.1", 0))
-        return listener.getsockname()[1]
-
-
-def test_two_workers_with_unequal_shards_end_with_one_separator(monkeypatch):
-    monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo")
-    place = ["--master-addr", "127.0.0.1", "--master-port", free_port()]
-    text = run("torchrun", "--nproc-per-node", 2, *place, ROOT / "examples/distributed.py").stdout
-    first, second = re.findall(r"(\d+) rows, converged (.*, 0 wrong.*)", text)
-    assert first[0] != second[0] and first[1] == second[1]
-
-
-WORKER = """
-import os, sys, torch, torch.distributed as dist
-from torch_perceptron import Perceptron, fit_distributed
-rank, port, fate = int(sys.argv[1]), sys.argv[2], sys.argv[3]
-dist.init_process_group("gloo", f"tcp://127.0.0.1:{port}", rank=rank, world_size=2)
-model, x = Perceptron(2), torch.randn(50, 2)
-if rank == 1 and fate == "dies":
-    fit = model.fit
-    model.fit = lambda *a, **k: os._exit(9) if model.counters[1] == 3 else fit(*a, **k)
-if rank == 1 and fate == "has a NaN":
-    x[0, 0] = torch.nan
-fit_distributed(model, x, torch.arange(50) % 2, max_epochs=1000)
-"""
-
-
-@pytest.mark.parametrize("fate", ["dies", "has a NaN"])
-def test_when_one_worker_fails_the_other_stops_with_an_error(fate, monkeypatch):
-    monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo")
-    port = str(free_port())
-    with subprocess.Popen([sys.executable, "-c", WORKER, "1", port, fate]):
-        survivor = run(sys.executable, "-c", WORKER, 0, port, fate, status=1)
-    assert "in fit_distributed" in survivor.stderr

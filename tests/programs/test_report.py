@@ -1,7 +1,7 @@
 import base64
 import json
-import re
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -109,7 +109,7 @@ def test_the_page_says_what_was_predicted_from_what(browser):
         "Predicting fruit",
         "apple (4 rows)",
         "a 0/1 feature for each of",
-        "filled with the mean",
+        "a number from",
         "fruit.csv --repeats 20 --ignore grams",
     ):
         assert fact in text

@@ -88,7 +88,8 @@ History KernelPerceptronImpl::fit(const at::Tensor& x, const at::Tensor& y, cons
     trainer.weights().index_add_(0, support_sources.cpu(), earlier.slice(0, older).cpu());
 
   const auto train_epoch = [&]() -> EpochLoop::Result {
-    const int64_t mistakes = trainer.run_epoch(loop.order(), options.block_size(), loop.steps());
+    const int64_t mistakes =
+        trainer.run_epoch(loop.order(), options.block_size(), loop.steps(), fit.interrupt());
     return {mistakes, /*converged=*/mistakes == 0};
   };
   const auto publish = [&] {

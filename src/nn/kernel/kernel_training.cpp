@@ -46,12 +46,13 @@ KernelTrainer::KernelTrainer(const Batch& batch, const KernelFunction& kernel,
   if (row_weights.defined()) targets_ *= row_weights.unsqueeze(1);
 }
 
-int64_t KernelTrainer::run_epoch(const at::Tensor& order, int64_t block_size,
-                                 int64_t steps_before) {
+int64_t KernelTrainer::run_epoch(const at::Tensor& order, int64_t block_size, int64_t steps_before,
+                                 const Interrupt& interrupt) {
   const std::vector<at::Tensor> blocks = order.split(block_size);
   std::vector<int64_t> met;  // of the mistakes, by each block in its turn
   int64_t mistakes = 0;
   for (const at::Tensor& block : blocks) {
+    if (interrupt) interrupt();
     met.push_back(recent_.size());
     mistakes += run_block(block, steps_before);
     steps_before += block_size;

@@ -2,6 +2,7 @@
 
 #include "core/batch.h"
 #include "nn/kernel/expansion.h"
+#include "perceptron/error.h"
 
 namespace perceptron::detail {
 
@@ -20,7 +21,8 @@ class KernelTrainer {
                 at::Tensor scores);
 
   /// Returns the epoch's mistakes.
-  int64_t run_epoch(const at::Tensor& order, int64_t block_size, int64_t steps_before);
+  int64_t run_epoch(const at::Tensor& order, int64_t block_size, int64_t steps_before,
+                    const Interrupt& interrupt);
 
   /// The steps after which the mean of the weights makes no mistake, given that they make none.
   double steps_to_agree() const;

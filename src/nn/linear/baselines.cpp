@@ -90,8 +90,10 @@ History Baseline::fit(const at::Tensor& x, const at::Tensor& y, const FitOptions
                                 who);
   }
 
-  const auto settings =
-      SolverOptions().tolerance(options.tolerance()).row_weights(fit.row_weights());
+  const auto settings = SolverOptions()
+                            .tolerance(options.tolerance())
+                            .row_weights(fit.row_weights())
+                            .interrupt(fit.interrupt());
   const Solution solution = logistic_       ? solve_logistic(batch.rows, batch.signs, C, settings)
                             : C == INFINITY ? hard_margin(batch, settings)
                                             : solve_svm(batch.rows, batch.signs, C, settings);

@@ -62,6 +62,7 @@ History train_network(Classifier& network, const at::Tensor& counters, const Min
     const at::Tensor scores = at::empty_like(all.targets);
     const at::Tensor errors = at::empty_like(all.targets);
     for (int64_t b = 0; b < batches; ++b) {
+      if (fit.interrupt()) fit.interrupt()();
       const int64_t first = count * b / batches;
       const int64_t last = count * (b + 1) / batches;
       const at::Tensor chosen = order.slice(0, first, last);

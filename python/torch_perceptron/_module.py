@@ -1,0 +1,92 @@
+"""A Python module whose methods are those of a C++ module."""
+
+import operator
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from ._library import as_tensor
+
+
+class Module(nn.Module):
+    """It owns its tensors, under the C++ module's names, and lends them to that for each call."""
+
+    # The C++ module, and a function that lists our tensors in its order. It is made when needed.
+    _link: tuple[Any, Any] | None = None
+
+    def reset_parameters(self) -> None:
+        self._change("reset_parameters")
+
+    def _make_shell(self) -> Any:
+        raise NotImplementedError
+
+    def _adopt(self, shell: Any) -> None:
+        """Takes that C++ module's tensors as ours."""
+        for name, tensor, is_parameter in shell.state():
+            path, _, leaf = name.rpartition(".")
+            owner = self.get_submodule(path)
+            own = getattr(owner, leaf, None)
+            if isinstance(own, Tensor) and own.numel() and own.is_set_to(tensor):
+                continue  # a layer that was given
+            if (device := torch.get_default_device()).type != "cpu":
+                tensor = tensor.to(device)
+            if is_parameter:
+                owner.register_parameter(leaf, nn.Parameter(tensor, requires_grad=False))
+            else:
+                owner.register_buffer(leaf, tensor)
+
+    def _lent(self) -> tuple[Any, Any]:
+        if self._link is None:
+            shell = self._make_shell()
+            self._link = shell, operator.attrgetter(*shell.names)
+        shell, listed = self._link
+        shell.lend(listed(self))
+        return self._link
+
+    def _take_back(self, link: tuple[Any, Any]) -> None:
+        shell, listed = link
+        for name, tensor in shell.take_back(listed(self)).items():
+            setattr(self, name, tensor)
+
+    def _call(self, method: str, x: Any, *arguments: Any) -> Any:
+        return getattr(self._lent()[0], method)(self._input(x), *arguments)
+
+    def _change(self, method: str, *arguments: Any) -> Any:
+        link = self._lent()
+        try:
+            return getattr(link[0], method)(*arguments)
+        finally:
+            self._take_back(link)
+
+    def _input(self, x: Any) -> Tensor:
+        if isinstance(x, Tensor):
+            return x
+        return as_tensor(x, next(t for t in self.state_dict().values() if t.is_floating_point()))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**super().__getstate__(), "_link": None}
+
+    def _load_from_state_dict(self, state_dict: dict[str, Any], prefix: str, *rest: Any) -> None:
+        for name, own in self._buffers.items():  # These grow in training.
+            saved = state_dict.get(prefix + name)
+            if (
+                name.startswith(("support_", "rule_state"))
+                and own is not None
+                and saved is not None
+            ):
+                self._buffers[name] = own.new_empty(saved.shape)
+        super()._load_from_state_dict(state_dict, prefix, *rest)
+
+
+# The way forward is written here as well as in C++, since torch.compile and torch.export can follow
+# only Python.
+def cast_input(x: Tensor, weight: Tensor) -> Tensor:
+    if not x.is_floating_point():
+        message = "the input has integers that the module's dtype would round. Subtract an offset."
+        torch._assert_async((x.to(weight.dtype).to(x.dtype) == x).all(), message)
+    return x.to(weight.dtype) if not x.is_floating_point() or x.element_size() < 4 else x
+
+
+def sign(x: Tensor) -> Tensor:
+    return x.detach().clamp(-1, 0).floor_().mul_(2).add_(1)
