@@ -2,7 +2,7 @@ find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 add_executable(bench_native native.cpp)
 perceptron_configure(bench_native)
-target_link_libraries(bench_native PRIVATE perceptron::perceptron nlohmann_json::nlohmann_json)
+target_link_libraries(bench_native PRIVATE perceptron::perceptron hwy::hwy nlohmann_json::nlohmann_json)
 
 add_executable(bench_verdicts EXCLUDE_FROM_ALL verdicts.cpp)
 perceptron_configure(bench_verdicts)

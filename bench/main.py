@@ -5,6 +5,7 @@ import contextlib
 import tempfile
 import warnings
 
+import bits
 import commands
 import networks
 import optima
@@ -33,6 +34,7 @@ SECTIONS = {
         commands.nonlinear,
         commands.nonlinear_sparse,
         networks.networks,
+        bits.bits,
         commands.compare,
         commands.verdicts,
         commands.startup,

@@ -1,11 +1,14 @@
 // The C++ side of scripts/bench. Prints the seconds of the best of a few runs.
 //
 //     bench_native read FILE
+//     bench_native bits best|avx2|float    a 784-1024-10 network on 10,000 rows, on one thread
 //     bench_native fit SETTINGS    a JSON object; see fit_native in fitting.py
 //
 // `fit` reads its rows from the present folder, and then prints the weights and biases too.
 
 #include <ATen/ATen.h>
+#include <ATen/Parallel.h>
+#include <hwy/targets.h>
 #include <perceptron/catalogue.h>
 #include <perceptron/dataset.h>
 #include <perceptron/perceptron_layer.h>
@@ -71,6 +74,18 @@ void time_fit(const nlohmann::json& settings) {
   std::cout << nlohmann::json(std::vector(first, first + weights.numel())) << '\n';
 }
 
+void time_bits(const std::string& how) {
+  at::set_num_threads(1);
+  const at::Tensor x = at::rand({10'000, 784});
+  const auto model =
+      perceptron::find_model(how == "float" ? "multilayer:hidden=1024"
+                                            : "multilayer:hidden=1024:binary=true:input_bits=1");
+  const auto network = model.make({784, 10, /*seed=*/0, model.settings()});
+  network->fit(x.slice(0, 0, 100), at::randint(10, {100}), perceptron::FitOptions().max_epochs(1));
+  if (how == "avx2") hwy::DisableTargets(HWY_AVX2 - 1);
+  print_best([] { return 0; }, [&](int /*unused*/) { return network->predict(x); });
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -78,6 +93,8 @@ int main(int argc, char** argv) {
   if (words.size() != 2) return 2;
   if (words[0] == "fit") {
     time_fit(nlohmann::json::parse(words[1]));
+  } else if (words[0] == "bits") {
+    time_bits(words[1]);
   } else {
     print_best([&] { return words[1]; }, [](auto& path) { return perceptron::read_dataset(path); });
   }

@@ -73,6 +73,9 @@ struct TrainOptions {
   std::optional<Metric> metric;
 
   Interrupt interrupt;
+
+  /// Where the nonlinear models train. Results come back to the CPU.
+  at::Device device = at::kCPU;
 };
 
 }  // namespace perceptron

@@ -36,6 +36,10 @@ class Classifier {
 
   /// Class indices, [...]: 0 or 1 with one output, else the highest score's.
   at::Tensor predict(const at::Tensor& x) const;
+
+ private:
+  /// Whether any NaN or infinite input gives such a score, which spares `predict` a pass over it.
+  virtual bool scores_show_bad_input() const { return false; }
 };
 
 /// What `predict` makes of [..., outputs] scores.
@@ -74,6 +78,8 @@ class LinearClassifier : public Classifier, public SignLayer {
   void move_weight(const Trace& trace, const at::Tensor& error, double size) override;
 
  private:
+  bool scores_show_bad_input() const override { return true; }
+
   /// The objective's term for each y·score, and its term for the weights.
   virtual at::Tensor losses(const at::Tensor& signed_scores) const = 0;
   virtual double penalty() const { return 0; }

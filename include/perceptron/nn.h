@@ -4,6 +4,7 @@
 
 #include "perceptron/backprop.h"
 #include "perceptron/baselines.h"
+#include "perceptron/binary_network.h"
 #include "perceptron/callbacks.h"
 #include "perceptron/conv_perceptron.h"
 #include "perceptron/epochs.h"

@@ -146,9 +146,10 @@ void bind_modules(py::module_& m) {
       .def("lend", &Shell::lend)
       .def("take_back", &Shell::take_back)
       .def("layers", &layers_of)
-      .def("reset_parameters", &reset_parameters<PerceptronImpl, Baseline, KernelPerceptronImpl,
-                                                 MultilayerPerceptronImpl, BackpropNetworkImpl,
-                                                 ConvPerceptronImpl, StandardizeImpl>)
+      .def("reset_parameters",
+           &reset_parameters<PerceptronImpl, Baseline, KernelPerceptronImpl,
+                             MultilayerPerceptronImpl, BinaryNetworkImpl, BackpropNetworkImpl,
+                             ConvPerceptronImpl, StandardizeImpl>)
       .def("fit", &fit)
       .def("decision_function", method(&Classifier::decision_function), ReleaseGil())
       .def("checked_scores", method(&Classifier::checked_scores), ReleaseGil())
@@ -158,6 +159,7 @@ void bind_modules(py::module_& m) {
       .def("update", method(&PerceptronImpl::update), ReleaseGil())
       .def("apply_error", method(&PerceptronImpl::apply_error), ReleaseGil())
       .def("descend", method(&Baseline::update), ReleaseGil())
+      .def("unpacked_scores", method(&BinaryNetworkImpl::unpacked_scores), ReleaseGil())
       .def("support", method(&KernelPerceptronImpl::support))
       .def("step", method(&MultilayerPerceptronImpl::step), ReleaseGil())
       .def("apply_image_error", method(&ConvPerceptronImpl::apply_error), ReleaseGil())

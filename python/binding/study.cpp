@@ -8,7 +8,7 @@ namespace {
 
 using Texts = std::map<std::string, std::string>;
 
-/// `scale`, `seed` and `metric`, and the models' own options by their names.
+/// `scale`, `seed`, `metric` and `device`, and the models' own options by their names.
 TrainOptions train_options(const Texts& given, Watch& watch) {
   TrainOptions options{.progress = watch.progress(), .interrupt = watch.interrupt()};
   for (const auto& [name, text] : given) {
@@ -16,6 +16,8 @@ TrainOptions train_options(const Texts& given, Watch& watch) {
       options.scaling = named<Scaling>(text, name);
     } else if (name == "metric") {
       options.metric = named<Metric>(text, name);
+    } else if (name == "device") {
+      options.device = at::Device(text);
     } else if (name == "seed") {
       if (!parse<uint64_t>(text))
         throw Error("`seed` needs a whole number from 0, but got '" + text + "'.");

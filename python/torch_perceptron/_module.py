@@ -62,19 +62,19 @@ class Module(nn.Module):
     def _input(self, x: Any) -> Tensor:
         if isinstance(x, Tensor):
             return x
-        return as_tensor(x, next(t for t in self.state_dict().values() if t.is_floating_point()))
+        return as_tensor(x, self._any_float())
+
+    def _any_float(self) -> Tensor:
+        return next(t for t in (*self.parameters(), *self.buffers()) if t.is_floating_point())
 
     def __getstate__(self) -> dict[str, Any]:
         return {**super().__getstate__(), "_link": None}
 
     def _load_from_state_dict(self, state_dict: dict[str, Any], prefix: str, *rest: Any) -> None:
-        for name, own in self._buffers.items():  # These grow in training.
+        for name, own in self._buffers.items():
             saved = state_dict.get(prefix + name)
-            if (
-                name.startswith(("support_", "rule_state"))
-                and own is not None
-                and saved is not None
-            ):
+            grows = name.startswith(("support_", "rule_state", "bits", "input_thresholds"))
+            if grows and own is not None and saved is not None:
                 self._buffers[name] = own.new_empty(saved.shape)
         super()._load_from_state_dict(state_dict, prefix, *rest)
 

@@ -33,14 +33,14 @@ def fit_distributed(
     worker fails, the others raise, and each is left with the weights of the last whole round.
     """
     by_mistakes = isinstance(model, Perceptron)
-    network = isinstance(model, MultilayerPerceptron | BackpropNetwork)
+    network = isinstance(model, MultilayerPerceptron | BackpropNetwork) and bool(model.layers)
     descends = (
         isinstance(model, LogisticRegression | LinearSVM) and model.options["solver"] == "sgd"
     )
     if not (network or descends or (by_mistakes and model.options["variant"] != "pocket")):
         raise ValueError(
             "only weights that are trained by steps can be mixed across shards. Use a plain or "
-            'averaged Perceptron, a network, or solver="sgd".'
+            'averaged Perceptron, a network that is not binary, or solver="sgd".'
         )
     x, y = model._input(x), as_tensor(y)
     device = next(model.parameters()).device

@@ -61,7 +61,11 @@ class _Network(Classifier):
     def decision_function(self, x: Tensor) -> Tensor:
         """The scores, [..., out_features]."""
         x = self._input(x)
-        if x.layout != torch.strided:
+        if x.layout != torch.strided or self._depth == 0:  # A binary network has only its bits.
+            if torch.compiler.is_exporting() or torch.jit.is_tracing():  # type: ignore[attr-defined]
+                raise ValueError(
+                    "packed bits and sparse rows have no standard operators to export."
+                )
             return super().decision_function(x)
         rows = x.reshape(-1, x.shape[-1])
         for i, layer in enumerate(self.layers):
@@ -101,6 +105,10 @@ class MultilayerPerceptron(_Network):
     defaults: ClassVar = {"layers": None}
     layers: list[Layer]
     _activation = sign
+
+    def unpacked_scores(self, x: Any) -> Tensor:
+        """With binary=True: the same scores by plain tensor code, and not from the packed bits."""
+        return cast(Tensor, self._call("unpacked_scores", x))
 
     def step(self, x: Any, y: Any, schedule: float = 1.0) -> int:
         """One step on a batch, at `schedule` times the first rate. Returns its mistakes before."""

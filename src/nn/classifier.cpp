@@ -17,8 +17,7 @@ at::Tensor Classifier::forward(const at::Tensor& x) {
 at::Tensor Classifier::checked_scores(const at::Tensor& x) const {
   const detail::TrainingMode mode(x);
   at::Tensor scores = decision_function(x);
-  // A linear model's scores show a bad input, so it needs no pass over the input itself.
-  if (dynamic_cast<const LinearClassifier*>(this) == nullptr) detail::check_finite(x, x, "predict");
+  if (!scores_show_bad_input()) detail::check_finite(x, x, "predict");
   detail::check_finite(scores, x, "predict");
   return scores;
 }

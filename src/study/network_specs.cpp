@@ -6,6 +6,7 @@
 #include <ranges>
 
 #include "perceptron/backprop.h"
+#include "perceptron/binary_network.h"
 #include "support/split.h"
 
 namespace perceptron {
@@ -126,20 +127,28 @@ ModelSpec network_spec(std::string name, HiddenRule rule, OutputError output_err
       {{"hidden_gain", OptionType::positive_number(), fmt::to_string(Options(1).hidden_gain()),
         "Multiplies the hidden layers' rate"},
        {"noise", OptionType::non_negative_number(), "",
-        "The noise on the hidden scores; by default only in narrow layers"}});
+        "The noise on the hidden scores; by default only in narrow layers"},
+       {"binary", OptionType::boolean(), "false", "Use one bit for each weight and input",
+        /*fixed=*/true},
+       {"input_bits", OptionType::whole_number(1, 256), "",
+        "A binary network's bits for each feature; by default from the data", /*fixed=*/true}});
   spec.make = [rule = std::move(rule), output_error = std::move(output_error),
-               layers = std::move(layers)](const Blueprint& plan) {
+               layers = std::move(layers)](const Blueprint& plan) -> std::shared_ptr<Classifier> {
     const Settings& settings = plan.settings;
-    return MultilayerPerceptron(
-               any_network_options<Options>(plan)
-                   .rule(rule ? rule : chosen(named_rules(), settings.get<std::string>("rule")))
-                   .layers(layers)
-                   .output_error(output_error ? output_error
-                                              : chosen(named_output_errors(),
-                                                       settings.get<std::string>("output_error")))
-                   .hidden_gain(settings.get<double>("hidden_gain"))
-                   .noise(settings.get_if_set<double>("noise")))
-        .ptr();
+    const Options options =
+        any_network_options<Options>(plan)
+            .rule(rule ? rule : chosen(named_rules(), settings.get<std::string>("rule")))
+            .layers(layers)
+            .output_error(output_error ? output_error
+                                       : chosen(named_output_errors(),
+                                                settings.get<std::string>("output_error")))
+            .hidden_gain(settings.get<double>("hidden_gain"))
+            .noise(settings.get_if_set<double>("noise"));
+    const auto input_bits = settings.get_if_set<int64_t>("input_bits");
+    if (settings.get<bool>("binary"))
+      return BinaryNetwork(BinaryNetworkOptions(options).input_bits(input_bits)).ptr();
+    if (input_bits) throw Error("`input_bits` is for a `binary` network.");
+    return MultilayerPerceptron(options).ptr();
   };
   return spec;
 }

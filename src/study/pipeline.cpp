@@ -14,13 +14,15 @@ namespace {
 /// Fits the pipeline's spec on the rows as its encoder gives them.
 Trained fit_pipeline(Pipeline pipeline, Dataset data, const TrainOptions& options,
                      const Pipeline* start, bool choose_model = false) {
+  study::check_device({&pipeline.spec, 1}, options.device);
   const Metric metric = study::metric_for({&pipeline.spec, 1}, options, data);
   study::Examples rows{.y = data.y, .outputs = data.schema.outputs(), .groups = data.groups};
   if (!rows.groups.defined() && study::fits_of(pipeline.spec) > 1)
     rows.groups = find_copies(data.x).groups;
   rows.x = pipeline.encoder.transform(std::move(data));
 
-  const study::Job job{options.seed, metric, options.progress, {}, options.interrupt, start};
+  const study::Job job{options.seed,   metric, options.progress, {}, options.interrupt,
+                       options.device, start};
   ModelResult result = study::fit_model(pipeline.spec, rows, job);
   if (choose_model && result.history.converged()) {
     // Both make the same updates, so the plain one is the other's running weights.

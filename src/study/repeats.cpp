@@ -127,6 +127,7 @@ class Repeats {
  private:
   void prepare(const TrainAndTest& first) {
     const Models models = compared_models(options_, first.train.schema);
+    check_device(models, options_.train.device);
     int64_t repeats = default_repeats(first.train, models);
     if (plan_.fixed_rows)
       repeats = std::ranges::all_of(models, is_steady) ? 1 : std::min(repeats, kMostSeeds);
@@ -162,7 +163,8 @@ class Repeats {
             result_.metric,
             result_.repeats == 1 ? options_.train.progress : Progress(),
             {},
-            options_.train.interrupt};
+            options_.train.interrupt,
+            options_.train.device};
   }
 
   void keep_first(const Trial& trial) {

@@ -91,6 +91,19 @@ FitOptions fit_options(const ModelSpec& spec, const at::Tensor& y, uint64_t seed
       .row_weights(is_balanced(spec) ? balanced_weights(y) : at::Tensor());
 }
 
+void check_device(std::span<const ModelSpec> specs, at::Device device) {
+  if (device.is_cpu()) return;
+  if (!device.is_cuda() || !at::hasCUDA() || device.index() >= static_cast<int>(at::getNumGPUs())) {
+    throw Error(
+        fmt::format("there is no device '{}' here. A GPU needs a LibTorch built with CUDA, and its "
+                    "driver. Leave `device` out to use the CPU.",
+                    device.str()));
+  }
+  if (std::ranges::none_of(specs, &ModelSpec::is_nonlinear))
+    throw Error(
+        "the linear models train on the CPU. `device` is for kernel, multilayer and backprop.");
+}
+
 bool is_dominated(const at::Tensor& y) {
   constexpr double kDominant = 0.7;
   return at::bincount(y).max().item<double>() >= kDominant * static_cast<double>(y.numel());
@@ -126,11 +139,17 @@ ModelResult fit_as_given(const ModelSpec& spec, const Examples& train, const Job
     detail::load_state(detail::state_of(detail::module_of(*result.model)),
                        detail::state_of(*job.start->module()));
   }
-  result.history = result.model->fit(train.x, train.y,
+  const at::Device device = device_for(spec, job);
+  const auto move_to = [&](at::Device place) {
+    if (!device.is_cpu()) detail::convert(detail::module_of(*result.model), place, {});
+  };
+  move_to(device);
+  result.history = result.model->fit(train.x.to(device), train.y,
                                      fit_options(spec, train.y, job.seed)
                                          .progress(job.progress)
                                          .callbacks(job.callbacks)
                                          .interrupt(job.interrupt));
+  move_to(at::kCPU);
   if (spec.gives_probabilities && is_balanced(spec))
     result.decision.offsets = calibrating_offsets(result.model->checked_scores(train.x), train.y);
   return result;

@@ -21,6 +21,7 @@ struct Job {
   Progress progress;
   std::vector<Callback> callbacks;
   Interrupt interrupt;
+  at::Device device = at::kCPU;
   const Pipeline* start = nullptr;  // a trained model to go on from
 };
 
@@ -37,6 +38,14 @@ std::shared_ptr<Classifier> make_model(const ModelSpec& spec, int64_t features, 
 
 /// What the spec's settings ask of `fit` on rows with these class indices.
 FitOptions fit_options(const ModelSpec& spec, const at::Tensor& y, uint64_t seed);
+
+/// The job's device for a model that can use one, and else the CPU.
+inline at::Device device_for(const ModelSpec& spec, const Job& job) {
+  return spec.is_nonlinear ? job.device : at::kCPU;
+}
+
+/// Throws Error unless the device is there, and one of the models can use it.
+void check_device(std::span<const ModelSpec> specs, at::Device device);
 
 /// Whether the rows have a class so common that accuracy says little.
 bool is_dominated(const at::Tensor& y);

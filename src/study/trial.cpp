@@ -17,11 +17,11 @@ namespace {
 constexpr int64_t kCurveRows = 2000;
 
 std::vector<Callback> curve_callbacks(const ModelSpec& spec, const Examples& train,
-                                      const Examples& test) {
+                                      const Examples& test, at::Device device) {
   if (!spec.has_curves) return {};
   const at::Tensor rows =
       detail::even_sample(test.y.numel(), std::min(train.y.numel(), kCurveRows));
-  return {record_error(detail::select_rows(test.x, rows), test.y.index_select(0, rows))};
+  return {record_error(detail::select_rows(test.x, rows).to(device), test.y.index_select(0, rows))};
 }
 
 /// The solution that every trial finds anyway, as that model's result.
@@ -93,8 +93,9 @@ Trial run_trial(TrainAndTest rows, const Comparison& comparison, const Job& job,
     const Examples test{split.test_x.to(dtype), split.test_y};
     const bool solved = spec.is_max_margin && !spec.chosen.contains("tolerance") &&
                         !spec.chosen.contains("threshold");
-    const Job watched{job.seed, job.metric, job.progress, curve_callbacks(spec, own, test),
-                      job.interrupt};
+    const Job watched{job.seed,      job.metric,
+                      job.progress,  curve_callbacks(spec, own, test, device_for(spec, job)),
+                      job.interrupt, job.device};
     ModelResult& result = slot.emplace(solved ? as_result(spec, split.best.solution, own)
                                               : fit_model(spec, own, watched));
     if (solved) result.fit_seconds = best_seconds;

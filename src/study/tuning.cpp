@@ -37,7 +37,8 @@ std::vector<Answers> held_out_answers(const std::vector<ModelSpec>& specs, const
     order.push_back(fold.test);
     parallel_for(std::ssize(specs), [&](int64_t s) {
       const ModelResult fitted = fit_as_given(
-          specs[s], inner, {.seed = job.seed, .interrupt = job.interrupt, .start = job.start});
+          specs[s], inner,
+          {.seed = job.seed, .interrupt = job.interrupt, .device = job.device, .start = job.start});
       const Answers answers = fitted.decision.answers(fitted.model->checked_scores(held_out));
       auto& [predicted, scores, probabilities] = parts[s];
       predicted.push_back(answers.predicted);

@@ -122,6 +122,23 @@ def test_a_convolution_takes_a_tables_rows_as_images(public):
     assert as_json("evaluate", "m", f"{digits}.tes")["accuracy"] > 0.965  # as scikit-learn's SVC
 
 
+def test_a_binary_network_is_saved_as_bits_and_trains_further(public):
+    digits = public / "tables/optdigits"
+    model = "multilayer:binary=true:hidden=256:input_bits=4"
+    perceptron("train", f"{digits}.tra", "--model", model, "-o", "m")
+    with safe_open("m", "numpy") as file:
+        assert file.get_tensor("bits0").nbytes == 4 * 64 * 256 / 8
+    perceptron("train", f"{digits}.tra", "--from", "m", "--epochs", 1, "-o", "more")
+    for name in ("m", "more"):  # scikit-learn's logistic regression gets 94.7%.
+        assert as_json("evaluate", name, f"{digits}.tes")["accuracy"] > 0.947
+
+
+def test_a_device_that_is_not_there_gets_a_clear_error():
+    command = ("train", FRUIT, "--model", "multilayer", "--device", "cuda", "-o", "model")
+    hidden = {**os.environ, "CUDA_VISIBLE_DEVICES": ""}
+    assert "Leave --device out" in perceptron(*command, status=1, env=hidden).stderr
+
+
 def test_numbers_are_decimal_and_a_comma_is_refused():
     trained = as_json("train", FRUIT, "--model", "svm-sgd", "--epochs", "010", "-o", "model")
     assert trained["model"]["epochs"] == 10

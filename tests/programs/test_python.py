@@ -66,7 +66,9 @@ def three_classes():
     return noise + 6 * torch.eye(3)[y], y
 
 
-@pytest.mark.parametrize("name", [*NAMES, "perceptron:init=truncated-normal"])
+@pytest.mark.parametrize(
+    "name", [*NAMES, "perceptron:init=truncated-normal", "multilayer:binary=true"]
+)
 def test_the_same_seed_gives_the_state_of_the_cpp_module(name):
     x, y = three_classes()
     model = tp.make_model(name, 3, 3, init_seed=5)

@@ -5,8 +5,10 @@
 
 #include <cmath>
 #include <numeric>
+#include <span>
 
 #include "simd/batch_norm.h"
+#include "simd/bits.h"
 #include "simd/columns.h"
 #include "simd/convolution.h"
 #include "simd/dual_sweep.h"
@@ -75,6 +77,28 @@ void on_every_target_and_shape(const Check& check) {
       }
     }
   }
+}
+
+// Weights of −1 differ from every bit that is set.
+TEST(Bits, StayInsideTheirBuffersAndCountTheValuesAboveZero) {
+  on_every_target_and_shape([]<class T>(const Matrix<T>& matrix) {
+    const int64_t width = matrix.width;
+    const std::vector<T> levels(width);
+    const std::vector<uint32_t> clear(9 * words_for(width) * kWordBits);
+    const std::vector<int32_t> zeros(kWordBits), always(kWordBits, 1 << 20);
+    std::vector<T> leads(kRows);
+    run_bits<T>({1, width, 1, levels.data(), {{1, width, 1, 0, 0, clear.data(), zeros.data()}}},
+                matrix.dense.data(), kRows, leads.data());
+    for (int64_t i = 0; i < kRows; ++i) {
+      const auto row = std::span(matrix.dense).subspan(i * width, width);
+      EXPECT_EQ(leads[i], -std::ranges::count_if(row, [](T value) { return value > 0; }));
+    }
+    const BitLayer convolution{9, width, 32, 3, 4, clear.data(), always.data()};
+    run_bits<T>(
+        {12, width, 1, levels.data(), {convolution, {2, 32, 1, 0, 0, clear.data(), zeros.data()}}},
+        matrix.dense.data(), 3, leads.data());
+    EXPECT_EQ(leads[2], -64);
+  });
 }
 
 /// The formula in pass.h, for one output: w, then b.

@@ -72,6 +72,10 @@ uint64_t seed_for(const MultilayerPerceptronOptions& options, int64_t step, size
 
 }  // namespace
 
+double output_step_factor(int64_t inputs) {
+  return kOutputGain / std::pow(inputs, kOutputPower);
+}
+
 Step::Step(MultilayerPerceptronImpl& network, const Minibatch& batch, int64_t number)
     : network_(network), batch_(batch), number_(number), states_(network.layers.size()) {
   const size_t top = states_.size() - 1;
@@ -187,9 +191,7 @@ void Step::check_errors() const {
 void Step::move_layers() const {
   const double rate = network_.options.lr() * batch_.schedule;
   SignLayer& top = *network_.layers.back();
-  const auto inputs =
-      static_cast<double>(top.weight.numel()) / static_cast<double>(top.bias.numel());
-  const double top_size = rate * kOutputGain / std::pow(inputs, kOutputPower);
+  const double top_size = rate * output_step_factor(top.weight.numel() / top.bias.numel());
   // As in a hidden layer, the weights learn from centered inputs, and the bias alone moves the mean
   // score. Otherwise the inputs' common mean would take up most of each step.
   const SignLayer::Trace& trace = states_.back().trace;
@@ -198,7 +200,8 @@ void Step::move_layers() const {
   };
   const at::Tensor mean_error = by_unit(output_.error).mean(0);
   top.move_weight(trace, (by_unit(output_.error) - mean_error).view_as(output_.error), top_size);
-  top.bias.add_(by_unit(trace.scores - top.trace(trace.input).scores).mean(0));
+  const at::Tensor& input = states_.size() > 1 ? states_.rbegin()[1].standard.signs : batch_.rows;
+  top.bias.add_(by_unit(trace.scores - top.trace(input).scores).mean(0));
   add_normalized(top.bias, mean_error, rate);
 
   const double newest = std::min(1.0, static_cast<double>(batch_.rows.size(0)) /

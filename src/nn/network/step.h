@@ -6,6 +6,9 @@
 
 namespace perceptron::detail {
 
+/// What the rate is multiplied by for the weights of an output unit with this many inputs.
+double output_step_factor(int64_t inputs);
+
 /// One step of a sign network: forward, back, and then every layer moves.
 class Step {
  public:
