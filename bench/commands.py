@@ -1,5 +1,6 @@
 """Whole processes: the command line, from file to file."""
 
+import gzip
 import json
 import statistics
 import sys
@@ -42,8 +43,8 @@ def add_training(table: Table, model: str, rows: Path, test: Path, epochs: int) 
 
 def train(data: Path, model: str, *options: object) -> Run:
     """Quality is the accuracy on the same rows."""
-    run = ours("train", data, "--model", model, "-o", "model", "--json", *options)
-    run.quality = json.loads(run.result)["model"]["train_accuracy"]
+    run = ours("train", data, "--model", model, "-o", "model", *options)
+    run.quality = evaluate(data).quality
     return run
 
 
@@ -56,14 +57,32 @@ def liblinear(data: Path, *options: object) -> tuple[Run, Run]:
 
 
 def add_liblinear(table: Table, data: Path, models: tuple[str, ...]) -> None:
-    trained, predicted = liblinear(data)
+    """The same objective on the same unscaled rows, and each side's default tolerance."""
     for model in models:
-        table.add(
-            f"train {model}, against liblinear-train", train(data, model), trained, slack=0.002
-        )
+        solver = {"logistic": 0, "svm": 3}[model]
+        trained, predicted = liblinear(data, "-s", solver)
+        mine = train(data, model, "--scale", "none")
+        table.add(f"train {model}, against liblinear-train -s {solver}", mine, trained, slack=0.002)
     mine = ours("predict", "model", data, "-o", "out")
     mine.quality = evaluate(data).quality
     table.add("predict, against liblinear-predict", mine, predicted, slack=0.002)
+
+
+def add_vowpal_wabbit(table: Table, data: Path) -> None:
+    """One pass of logistic regression to a saved model. Quality is the accuracy on those rows."""
+    signs = {"0": "-1", "1": "1"}
+    with data.open() as lines, open("data.vw", "w") as out:
+        out.writelines(f"{signs[line[0]]} |{line[1:]}" for line in lines)
+    python = BIN.parent / "env-vowpalwabbit/bin/python"
+    program = (python, "-W", "ignore", "-m", "vowpalwabbit", "--quiet", "-d", "data.vw")
+    theirs = process(*program, "--loss_function", "logistic", "-f", "peer.vw")
+    process(*program, "-t", "-i", "peer.vw", "-p", "peer.out", once=True)
+    with data.open() as lines:
+        theirs.quality = float(
+            np.mean((np.loadtxt("peer.out") >= 0) == [line[0] == "1" for line in lines])
+        )
+    mine = train(data, "logistic-sgd", "--epochs", 1)
+    table.add("one pass of logistic-sgd, against Vowpal Wabbit", mine, theirs, slack=0.002)
 
 
 def size(path: Path) -> str:
@@ -83,11 +102,8 @@ def libsvm(shrink: int) -> None:
     table = Table(f"A {size(data)} LIBSVM file against scikit-learn's loader, and LIBLINEAR")
     reading = process(BIN / "bench_native", "read", data, times_itself=True)
     table.add("read", reading, call(lambda: len(load_svmlight_file(str(data)))))
-    add_liblinear(table, data, ("perceptron", "svm-sgd", "svm", "logistic"))
-    theirs, _ = liblinear(data, "-s", 3)
-    for gap in (1e-3, 1e-6):
-        mine = train(data, "svm", "--scale", "none", "--tolerance", gap)
-        table.add(f"train svm unscaled to {gap:g}, against -s 3", mine, theirs, slack=0.002)
+    add_liblinear(table, data, ("svm", "logistic"))
+    add_vowpal_wabbit(table, data)
 
 
 def small(shrink: int) -> None:
@@ -104,8 +120,8 @@ def nonlinear(shrink: int) -> None:
     known = write_csv(Path("train.csv"), x[:rows], y[:rows])
     test = write_csv(Path("test.csv"), x[rows:], y[rows:])
     table = Table(f"A nonlinear boundary, {rows}×10, against SVC and MLPClassifier")
-    for model, epochs in (("kernel", 3), ("kernel", 50), ("multilayer", 50))[shrink > 1 :]:
-        add_training(table, model, known, test, epochs)
+    for model in ("kernel", "multilayer"):
+        add_training(table, model, known, test, 50)  # the kernel's default here; SVC has no epochs
 
 
 def nonlinear_sparse(shrink: int) -> None:
@@ -141,6 +157,19 @@ def startup(shrink: int) -> None:
     loading = process("env", f"LD_PRELOAD={library}", "true")
     for option in ("--help", "--version"):
         table.add(option, ours(option), loading)
+
+
+def memory(shrink: int) -> None:
+    print("\n## The peak memory of predict and evaluate, in MB, at ten times the rows")
+    for rows in (150_000 // shrink, 1_500_000 // shrink):
+        data = write_csv(Path("data.csv"), *dense(rows, 20))
+        Path("data.gz").write_bytes(gzip.compress(data.read_bytes(), 1))
+        ours("train", data, "--model", "logistic", "-o", "model", once=True)
+        for job in ("predict", "evaluate"):
+            runs = {name: ours(job, "model", name, once=True) for name in ("data.csv", "data.gz")}
+            piped = f"cat data.csv | {BIN / 'perceptron'} {job} model -"
+            runs["a pipe"] = process("sh", "-c", piped, once=True)
+            print(f"{job}, {rows} rows:", *(f"{n} {run.megabytes:.0f}" for n, run in runs.items()))
 
 
 def growth(shrink: int) -> None:

@@ -13,19 +13,9 @@ import numpy as np
 import scipy.sparse
 import torch
 from datasets import Matrix, as_tensor
-from measure import BIN, Run, call, process
-from torch_perceptron import LinearSVM, LogisticRegression, Perceptron
+from measure import BIN, RUNS, Run, call, process
+from torch_perceptron import make_model
 
-MODULES: dict[str, Any] = {
-    "perceptron": Perceptron,
-    "averaged": partial(Perceptron, variant="averaged"),
-    "pocket": partial(Perceptron, variant="pocket"),
-    "svm-sgd": partial(LinearSVM, solver="sgd"),
-    "logistic-sgd": partial(LogisticRegression, solver="sgd"),
-    "svm": LinearSVM,
-    "logistic": LogisticRegression,
-    "max-margin": partial(LinearSVM, C=math.inf),
-}
 PERCEPTRONS = ("perceptron", "averaged", "pocket")
 
 
@@ -34,7 +24,6 @@ class Settings:
     name: str
     epochs: int = 5
     shuffle: bool = True
-    tolerance: float = 1e-6
     bias_share: float = 1.0
 
 
@@ -52,20 +41,27 @@ def quality(name: str, weight: Matrix, bias: Matrix, x: Matrix, y: Matrix) -> fl
     return float(square / 2 + losses.sum())
 
 
+def runs_for(x: Matrix) -> int:
+    """The same for every side. A short job needs more for a steady median."""
+    return 21 if x.size < 200_000 else RUNS
+
+
 def _outputs(y: Matrix) -> int:
     return 1 if y.max() == 1 else int(y.max()) + 1
 
 
 def fit_python(settings: Settings, x: Matrix, y: Matrix) -> Run:
     rows, labels = as_tensor(x), torch.from_numpy(y)
-    key = "bias_share" if settings.name in PERCEPTRONS else "tolerance"
-    make = partial(MODULES[settings.name], x.shape[1], _outputs(y), **{key: getattr(settings, key)})
+    options = {"bias_share": settings.bias_share} if settings.name in PERCEPTRONS else {}
+    make = partial(make_model, settings.name, x.shape[1], _outputs(y), **options)
 
     def fit(model: Any) -> Any:
-        model.fit(rows, labels, max_epochs=settings.epochs, shuffle=settings.shuffle)
+        model.fit(
+            rows, labels, max_epochs=settings.epochs, shuffle=settings.shuffle, progress=False
+        )
         return model
 
-    run = call(fit, prepare=lambda: (make().to(rows.dtype),))
+    run = call(fit, prepare=lambda: (make().to(rows.dtype),), runs=runs_for(x))
     run.quality = quality(settings.name, run.result.weight.numpy(), run.result.bias.numpy(), x, y)
     return run
 
@@ -85,6 +81,7 @@ def fit_native(settings: Settings, x: Matrix, y: Matrix) -> Run:
         "outputs": _outputs(y),
         "sparse": scipy.sparse.issparse(x),
         "double": x.dtype == np.float64,
+        "runs": runs_for(x),
     }
     request = json.dumps(asdict(settings) | shape)
     run = process(BIN / "bench_native", "fit", request, times_itself=True)
@@ -94,7 +91,7 @@ def fit_native(settings: Settings, x: Matrix, y: Matrix) -> Run:
 
 
 def fit_scikit(name: str, model: Any, x: Matrix, y: Matrix) -> Run:
-    run = call(lambda: model.fit(x, y))
+    run = call(lambda: model.fit(x, y), runs=runs_for(x))
     run.quality = quality(name, model.coef_, model.intercept_, x, y)
     return run
 
@@ -118,7 +115,7 @@ def fit_liblinear(name: str, x: Matrix, y: Matrix) -> Run:
     library.set_print_string_function(quiet)
     library.train.restype = ctypes.c_void_p
     library.get_decfun_coef.restype = library.get_decfun_bias.restype = ctypes.c_double
-    run = call(lambda: ctypes.c_void_p(library.train(problem, parameters)))
+    run = call(lambda: ctypes.c_void_p(library.train(problem, parameters)), runs=runs_for(x))
     weight = [[library.get_decfun_coef(run.result, j, 0) for j in range(1, features)]]
     run.quality = quality(name, weight, library.get_decfun_bias(run.result, 0), x, y)
     return run

@@ -6,11 +6,13 @@ import tempfile
 import warnings
 
 import bits
+import calls
 import commands
 import networks
 import optima
 import passes
 import polars
+import real
 import sklearn
 import text
 import torch
@@ -21,12 +23,14 @@ SECTIONS = {
     for section in (
         passes.passes,
         passes.untuned,
+        passes.through_train,
         passes.bandwidth,
         passes.sparse_passes,
         passes.pocket,
         passes.classes,
         optima.exact,
         optima.margins,
+        real.real,
         commands.csv,
         commands.libsvm,
         text.text,
@@ -35,9 +39,11 @@ SECTIONS = {
         commands.nonlinear_sparse,
         networks.networks,
         bits.bits,
+        calls.calls,
         commands.compare,
         commands.verdicts,
         commands.startup,
+        commands.memory,
         commands.growth,
     )
 }

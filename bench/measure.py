@@ -35,21 +35,20 @@ def _status(key: str) -> float:
     return int(found[0]) / 1000
 
 
-def best_of(once: Callable[[], Run]) -> Run:
-    """The quickest of as many runs as fill 0.1 s, and of at least three unless they take 1.5 s.
-
-    The memory is the first run's.
-    """
-    best = once()
-    spent, count = best.seconds, 1
-    while spent < (0.1 if count >= 3 else 1.5):
-        run = once()
-        spent, count = spent + run.seconds, count + 1
-        best = replace(run, megabytes=best.megabytes) if run.seconds < best.seconds else best
-    return best
+RUNS = 3
 
 
-def call(job: Callable[..., Any], prepare: Callable[[], tuple[Any, ...]] = tuple) -> Run:
+def median_of(once: Callable[[], Run], runs: int = RUNS) -> Run:
+    """The run with the median time. The memory is the first run's."""
+    done = [once() for _ in range(runs)]
+    return replace(
+        sorted(done, key=lambda run: run.seconds)[runs // 2], megabytes=done[0].megabytes
+    )
+
+
+def call(
+    job: Callable[..., Any], prepare: Callable[[], tuple[Any, ...]] = tuple, runs: int = RUNS
+) -> Run:
     """Times job(*prepare()). Memory is how far that raises this process's resident size."""
 
     first = True
@@ -66,7 +65,7 @@ def call(job: Callable[..., Any], prepare: Callable[[], tuple[Any, ...]] = tuple
 
     Path("/proc/self/clear_refs").write_text("5")
     before = _status("VmRSS")
-    return best_of(once)
+    return median_of(once, runs)
 
 
 # A child inherits the peak memory of whatever starts it, so a small process has to.
@@ -93,7 +92,7 @@ def process(*command: object, times_itself: bool = False, once: bool = False) ->
             seconds, _, printed = printed.partition("\n")
         return Run(float(seconds), float(megabytes), printed)
 
-    return run() if times_itself or once else best_of(run)
+    return run() if times_itself or once else median_of(run)
 
 
 @dataclass

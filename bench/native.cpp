@@ -1,4 +1,4 @@
-// The C++ side of scripts/bench. Prints the seconds of the best of a few runs.
+// The C++ side of scripts/bench. Prints the median seconds of a few runs.
 //
 //     bench_native read FILE
 //     bench_native bits best|avx2|float    a 784-1024-10 network on 10,000 rows, on one thread
@@ -20,21 +20,19 @@
 
 namespace {
 
-/// Times job(prepare()): three times, and on while that takes under a twentieth of a second.
+/// Times job(prepare()).
 template <class Prepare, class Job>
-void print_best(const Prepare& prepare, const Job& job) {
+void print_median(const Prepare& prepare, const Job& job, size_t runs = 3) {
   using Clock = std::chrono::steady_clock;
-  double best = INFINITY;
-  double total = 0;
-  for (int run = 0; run < 3 || total < 0.05; ++run) {
+  std::vector<double> times(runs);
+  for (double& seconds : times) {
     auto subject = prepare();
     const auto start = Clock::now();
     [[maybe_unused]] const auto result = job(subject);
-    const double seconds = std::chrono::duration<double>(Clock::now() - start).count();
-    best = std::min(best, seconds);
-    total += seconds;
+    seconds = std::chrono::duration<double>(Clock::now() - start).count();
   }
-  std::cout << best << '\n';
+  std::ranges::sort(times);
+  std::cout << times[runs / 2] << '\n';
 }
 
 at::Tensor read_raw(const std::string& path, at::ScalarType dtype) {
@@ -58,7 +56,7 @@ void time_fit(const nlohmann::json& settings) {
                            .max_epochs(settings.at("epochs").get<int64_t>())
                            .shuffle(settings.at("shuffle").get<bool>());
   perceptron::ModelSpec spec = perceptron::find_model(settings.at("name").get<std::string>());
-  for (const char* name : {"tolerance", "bias_share"}) spec.chosen[name] = settings.at(name).dump();
+  spec.chosen["bias_share"] = settings.at("bias_share").dump();
 
   std::shared_ptr<perceptron::Classifier> model;
   const auto make = [&] {
@@ -66,7 +64,7 @@ void time_fit(const nlohmann::json& settings) {
     dynamic_cast<torch::nn::Module&>(*model).to(dtype);
     return model;
   };
-  print_best(make, [&](auto& fresh) { return fresh->fit(x, y, options); });
+  print_median(make, [&](auto& fresh) { return fresh->fit(x, y, options); }, settings.at("runs"));
 
   const auto& linear = dynamic_cast<perceptron::LinearClassifier&>(*model);
   const at::Tensor weights = at::cat({linear.weight, linear.bias.unsqueeze(1)}, 1).to(at::kDouble);
@@ -83,7 +81,7 @@ void time_bits(const std::string& how) {
   const auto network = model.make({784, 10, /*seed=*/0, model.settings()});
   network->fit(x.slice(0, 0, 100), at::randint(10, {100}), perceptron::FitOptions().max_epochs(1));
   if (how == "avx2") hwy::DisableTargets(HWY_AVX2 - 1);
-  print_best([] { return 0; }, [&](int /*unused*/) { return network->predict(x); });
+  print_median([] { return 0; }, [&](int /*unused*/) { return network->predict(x); });
 }
 
 }  // namespace
@@ -96,6 +94,7 @@ int main(int argc, char** argv) {
   } else if (words[0] == "bits") {
     time_bits(words[1]);
   } else {
-    print_best([&] { return words[1]; }, [](auto& path) { return perceptron::read_dataset(path); });
+    print_median([&] { return words[1]; },
+                 [](auto& path) { return perceptron::read_dataset(path); });
   }
 }

@@ -12,22 +12,29 @@ from sklearn import linear_model, svm
 def add_solver(
     table: Table, name: str, x: Matrix, y: Matrix, peers: dict[str, Run], quick: bool
 ) -> None:
-    """At our default gap, and at the loosest one that reaches the faster peer's objective."""
+    """Each side at its default tolerance. The peer is the faster one."""
     who = min(peers, key=lambda key: peers[key].seconds)
-    peer = peers[who]
-    default = fit_python(Settings(name), x, y)
-    label = f"{describe(x)} {name}, {who}"
-    table.add(label, default, peer, loss=True, slack=1e-6, group="Python, at the default gap")
-    for digits in range(1, 11):
-        settings = Settings(name, tolerance=10.0**-digits)
-        runs = {"Python": fit_python(settings, x, y)}
-        if not runs["Python"].is_behind(peer, loss=True):
-            break
+    runs = {"Python": fit_python(Settings(name), x, y)}
     if not quick:
-        runs["C++"] = fit_native(settings, x, y)
+        runs["C++"] = fit_native(Settings(name), x, y)
     for interface, run in runs.items():
-        group = f"{interface}, at the peer's objective"
-        table.add(f"  to a gap of 1e-{digits}, {interface}", run, peer, loss=True, group=group)
+        label = f"{describe(x)} {name}, {who}, {interface}"
+        table.add(label, run, peers[who], loss=True, slack=1e-6, group=interface)
+
+
+def add_solvers(table: Table, x: Matrix, y: Matrix, quick: bool) -> None:
+    models: dict[str, Any] = {
+        "svm": svm.LinearSVC(loss="hinge"),
+        "logistic": linear_model.LogisticRegression(),
+    }
+    x = x.astype(np.float64)
+    save_for_native(x, y)
+    for name, model in models.items():
+        peers = {
+            "LIBLINEAR": fit_liblinear(name, x, y),
+            "scikit-learn": fit_scikit(name, model, x, y),
+        }
+        add_solver(table, name, x, y, peers, quick)
 
 
 def exact(shrink: int) -> None:
@@ -41,19 +48,8 @@ def exact(shrink: int) -> None:
     if shrink == 1:
         cases += [dense(5000, 100), dense(50_000, 100), dense(10_000, 784)]
         cases += [dense(1500, 33), text_like(60_000, 30_000, 120)]
-    models: dict[str, Any] = {
-        "svm": svm.LinearSVC(loss="hinge"),
-        "logistic": linear_model.LogisticRegression(),
-    }
     for x, y in cases:
-        x = x.astype(np.float64)
-        save_for_native(x, y)
-        for name, model in models.items():
-            peers = {
-                "LIBLINEAR": fit_liblinear(name, x, y),
-                "scikit-learn": fit_scikit(name, model, x, y),
-            }
-            add_solver(table, name, x, y, peers, quick=shrink > 1)
+        add_solvers(table, x, y, quick=shrink > 1)
     table.summarize()
 
 

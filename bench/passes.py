@@ -1,15 +1,17 @@
 """Row-by-row training in memory, through Python and through C++."""
 
-from dataclasses import replace
+import json
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import scipy.sparse
 import torch
-from datasets import Matrix, dense, describe, sparse, text_like
+from commands import ours
+from datasets import Matrix, dense, describe, sparse, text_like, write_csv
 from fitting import Settings, fit_native, fit_python, fit_scikit, save_for_native
-from measure import Table, call
+from measure import Run, Table, call, median_of
 from sklearn import linear_model
 
 EPOCHS = 5
@@ -55,13 +57,9 @@ def add_pass(table: Table, name: str, x: Matrix, y: Matrix, shuffle: bool, nativ
     slack = {"perceptron": 1, "averaged": 0.005, "pocket": 0.005}.get(name, 0)
     judge: dict[str, Any] = {"loss": "sgd" in name, "slack": slack}
     runs = {"Python": fit_python(settings, x, y)}
-    while runs["Python"].is_behind(peer, **judge) and settings.epochs < 2 * EPOCHS:
-        settings = replace(settings, epochs=settings.epochs + 1)  # All of which are timed.
-        runs["Python"] = fit_python(settings, x, y)
     if native:
         runs["C++"] = fit_native(settings, x, y)
     label = f"{describe(x)} {name} {'shuffled' if shuffle else 'ordered'}"
-    label += f", {settings.epochs} passes" * (settings.epochs > EPOCHS)
     for interface, run in runs.items():
         table.add(f"{label}, {interface}", run, peer, group=interface, **judge)
 
@@ -91,19 +89,47 @@ def untuned(shrink: int) -> None:
     dense_shapes(", on shapes that nothing was tuned on", shapes, shrink)
 
 
+def through_train(shrink: int) -> None:
+    """The time is the one that `train` reports for its fit, and the quality is not judged again."""
+    table = Table(f"{EPOCHS} shuffled passes through `train`, against scikit-learn in float32")
+    for rows, features in ((600_000, 7), (300_000, 30), (100_000, 100), (40_000, 300)):
+        x, y = dense(rows // shrink, features)
+        data = write_csv(Path("data.csv"), x, y)
+        for name in MODELS:
+
+            def once(name: str = name, data: Path = data) -> Run:
+                run = ours(
+                    "train",
+                    data,
+                    "--model",
+                    name,
+                    "--epochs",
+                    EPOCHS,
+                    "-o",
+                    "m",
+                    "--json",
+                    once=True,
+                )
+                return Run(json.loads(run.result)["model"]["fit_seconds"], run.megabytes)
+
+            peer = fit_scikit(name, scikit_model(name, len(y), shuffle=True), x, y)
+            table.add(f"{describe(x)} {name}", median_of(once), peer)
+    table.summarize()
+
+
 def bandwidth(shrink: int) -> None:
     table = Table("An ordered perceptron pass against one thread's quickest read of the same rows")
     threads = torch.get_num_threads()
     for features in (100, 784):
         x, y = dense(100_000_000 // features // min(shrink, 4), features)
-        ours = fit_python(Settings("perceptron", EPOCHS, shuffle=False), x, y)
-        ours.seconds /= EPOCHS
+        mine = fit_python(Settings("perceptron", EPOCHS, shuffle=False), x, y)
+        mine.seconds /= EPOCHS
         torch.set_num_threads(1)
         reads = [call(read) for read in (torch.from_numpy(x).sum, x.max, x.view(np.int32).max)]
         torch.set_num_threads(threads)
         read = min(reads, key=lambda run: run.seconds)
-        speeds = f"{x.nbytes / ours.seconds / 1e9:.1f} of {x.nbytes / read.seconds / 1e9:.1f} GB/s"
-        table.add(f"{len(x)}×{features}: {speeds}", ours, read)
+        speeds = f"{x.nbytes / mine.seconds / 1e9:.1f} of {x.nbytes / read.seconds / 1e9:.1f} GB/s"
+        table.add(f"{len(x)}×{features}: {speeds}", mine, read)
 
 
 def sparse_passes(shrink: int) -> None:

@@ -27,7 +27,8 @@ def read(path: str) -> tuple[Any, Any]:
 
 
 def make(name: str, epochs: int, rows: int) -> Any:
-    passes = {"max_iter": epochs, "tol": None}
+    """With no epochs, it stops by its own default rule."""
+    passes = {"max_iter": epochs, "tol": None} if epochs else {}
     if name == "multilayer":
         from sklearn.neural_network import MLPClassifier
 
@@ -71,7 +72,7 @@ def compare(path: str, repeats: str) -> float:
     splits = StratifiedShuffleSplit(int(repeats), test_size=0.3, random_state=0)
     means = {
         name: cross_val_score(
-            make_pipeline(StandardScaler(), make(name, 1000, int(0.7 * len(y)))),
+            make_pipeline(StandardScaler(), make(name, 0, int(0.7 * len(y)))),
             x,
             y,
             cv=splits,

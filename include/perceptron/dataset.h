@@ -3,6 +3,7 @@
 #include <ATen/core/Tensor.h>
 
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -139,11 +140,18 @@ Dataset read_dataset(const std::filesystem::path& path, const ReadOptions& optio
 
 enum class Labelled : uint8_t { kYes, kNo };
 
-/// Reads more rows by the plan in `schema`, which already says what `label`, `ignore`, `keep`,
-/// `categorical`, `text` and `positive` would. With Labelled::kNo every row is kept, and labels are
-/// neither needed nor read.
+/// Reads more rows by the plan in `schema`, which already says what `ignore`, `keep`,
+/// `categorical`, `text` and `positive` would, and by default `label`. With Labelled::kNo every row
+/// is kept, and labels are neither needed nor read.
 Dataset read_dataset(const std::filesystem::path& path, const Schema& schema, Labelled labelled,
                      const ReadOptions& options = {});
+
+/// The same in a fixed amount of memory: `use` gets the rows in order, some megabytes at a time.
+/// Returns the notes. IDX, and a file with an `encoding`, `skip_lines` or `labels_file`, is one
+/// part.
+std::vector<std::string> read_in_parts(const std::filesystem::path& path, const Schema& schema,
+                                       Labelled labelled, const ReadOptions& options,
+                                       const std::function<void(Dataset)>& use);
 
 /// A table in memory, such as a data frame.
 struct Frame {

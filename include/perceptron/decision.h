@@ -24,4 +24,8 @@ struct Decision {
   Answers answers(const at::Tensor& scores) const;
 };
 
+/// Every metric of [rows, outputs] scores that applies.
+Evaluation evaluate(const Decision& decision, const at::Tensor& scores, const at::Tensor& actual,
+                    const std::vector<std::string>& classes);
+
 }  // namespace perceptron

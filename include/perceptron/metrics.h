@@ -61,10 +61,8 @@ struct Evaluation {
   std::optional<double> auc, average_precision, log_loss;
 };
 
-/// From classes alone, which give no AUC, average precision or log-loss.
+/// From classes alone, which give no AUC, average precision or log-loss. See also decision.h.
 Evaluation evaluate(const at::Tensor& predicted, const at::Tensor& actual,
-                    const std::vector<std::string>& classes);
-Evaluation evaluate(const Answers& answers, const at::Tensor& actual,
                     const std::vector<std::string>& classes);
 
 /// The rows that a threshold of `score` calls positive.

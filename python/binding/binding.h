@@ -51,6 +51,7 @@ class Watch {
   explicit Watch(py::object show) : show_(std::move(show)) {}
 
   Progress progress() {
+    if (show_.is_none()) return {};  // A model that is watched writes its weights back every epoch.
     return [this](int64_t done, int64_t total) {
       done_ = done;
       total_ = total;

@@ -101,6 +101,7 @@ void bind_solvers(py::module_& m) {
   });
   m.def("novikoff_bound", &novikoff_bound, ReleaseGil());
   m.def("linear_scores", &detail::linear_scores, ReleaseGil());
+  m.def("sign", [](const at::Tensor& x) { return perceptron::sign(x); });
   m.def("classes_from_scores", &classes_from_scores);
   m.def("probabilities_from_scores", &probabilities_from_scores);
 }

@@ -126,8 +126,10 @@ void bind_specs(py::module_& m) {
   py::class_<Option>(m, "Option")
       .def_readonly("name", &Option::name)
       .def_readonly("default", &Option::default_value)
-      .def_readonly("help", &Option::help);
-  py::class_<ModelSpec>(m, "ModelSpec", "A model as `train`, `compare` and `load` take it.")
+      .def_readonly("help", &Option::help)
+      .def_readonly("fixed", &Option::fixed);
+  py::class_<ModelSpec>(m, "ModelSpec", py::dynamic_attr(),
+                        "A model as `train`, `compare` and `load` take it.")
       .def_readonly("name", &ModelSpec::name)
       .def_readonly("summary", &ModelSpec::summary)
       .def_property_readonly("options", &ModelSpec::table)

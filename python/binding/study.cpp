@@ -109,7 +109,7 @@ void bind_pipeline(py::module_& m) {
       .def(
           "evaluate",
           [](const Pipeline& own, const at::Tensor& scores, const at::Tensor& y) {
-            return evaluate(own.decision.answers(scores), y, own.classes());
+            return evaluate(own.decision, scores, y, own.classes());
           },
           ReleaseGil())
       .def(

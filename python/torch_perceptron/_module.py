@@ -5,8 +5,9 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.compiler import is_dynamo_compiling
 
-from ._library import as_tensor
+from ._library import as_tensor, native
 
 
 class Module(nn.Module):
@@ -36,28 +37,28 @@ class Module(nn.Module):
             else:
                 owner.register_buffer(leaf, tensor)
 
-    def _lent(self) -> tuple[Any, Any]:
+    def _lent(self) -> tuple[Any, tuple[Tensor, ...]]:
+        """The C++ module, and the tensors that it now works on."""
         if self._link is None:
             shell = self._make_shell()
             self._link = shell, operator.attrgetter(*shell.names)
         shell, listed = self._link
-        shell.lend(listed(self))
-        return self._link
+        shell.lend(tensors := listed(self))
+        return shell, tensors
 
-    def _take_back(self, link: tuple[Any, Any]) -> None:
-        shell, listed = link
-        for name, tensor in shell.take_back(listed(self)).items():
+    def _take_back(self, shell: Any, tensors: tuple[Tensor, ...]) -> None:
+        for name, tensor in shell.take_back(tensors).items():
             setattr(self, name, tensor)
 
     def _call(self, method: str, x: Any, *arguments: Any) -> Any:
         return getattr(self._lent()[0], method)(self._input(x), *arguments)
 
     def _change(self, method: str, *arguments: Any) -> Any:
-        link = self._lent()
+        shell, tensors = self._lent()
         try:
-            return getattr(link[0], method)(*arguments)
+            return getattr(shell, method)(*arguments)
         finally:
-            self._take_back(link)
+            self._take_back(shell, tensors)
 
     def _input(self, x: Any) -> Tensor:
         if isinstance(x, Tensor):
@@ -89,4 +90,6 @@ def cast_input(x: Tensor, weight: Tensor) -> Tensor:
 
 
 def sign(x: Tensor) -> Tensor:
+    if type(x) is Tensor and not is_dynamo_compiling():  # Dynamo cannot follow a call into C++.
+        return native.sign(x)  # type: ignore[no-any-return]
     return x.detach().clamp(-1, 0).floor_().mul_(2).add_(1)

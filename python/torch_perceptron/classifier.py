@@ -1,6 +1,7 @@
 """What every model can do, and how its keywords come from the catalogue's table."""
 
 import inspect
+import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, cast
@@ -63,9 +64,17 @@ class _Validation:
     name: str
 
 
-def _option(name: str) -> property:
+def _option(name: str, fixed: bool) -> property:
     def change(self: "Classifier", value: Any) -> None:
+        if fixed:
+            raise AttributeError(f"`{name}` cannot change. Make a new {type(self).__name__}.")
+        before = self.options[name]
         self.options[name] = value
+        try:
+            self._make_shell()  # which checks it
+        except Exception:
+            self.options[name] = before
+            raise
         self._link = None
 
     return property(lambda self: self.options[name], change)
@@ -89,7 +98,8 @@ class Classifier(Module):
         own = {name: from_text(option.default) for name, option in table.items()}
         cls.defaults = {**next(iter(cls.models.values())), **own, **cls.defaults}
         for name in cls.defaults.keys() - inspect.get_annotations(cls).keys():
-            setattr(cls, name, _option(name))
+            fixed = table[name].fixed if name in table else name != "solver"
+            setattr(cls, name, _option(name, fixed))
         lines = [f"    {name}: {option.help}." for name, option in table.items()]
         cls.__doc__ = "\n".join([inspect.cleandoc(cls.__doc__ or ""), "", "Keywords:", *lines])
         sizes = list(inspect.signature(Classifier.__init__).parameters.values())[1:3]
@@ -192,10 +202,10 @@ class Classifier(Module):
         if isinstance(callback, native.Callback):
             return callback
 
-        link = self._lent()
+        shell = self._lent()[0]
 
         def call(fields: tuple[Any, ...], number: int, limit: int) -> tuple[bool, Any]:
-            self._take_back(link)
+            self._take_back(shell, operator.attrgetter(*shell.names)(self))
             epoch = Epoch(self, History(*fields), number, limit)
             callback(epoch)
             curves = {name: list(map(float, curve)) for name, curve in epoch.history.curves.items()}

@@ -27,7 +27,9 @@ def read(
     if isinstance(data, tuple) and len(data) == 2 and label is None and np.ndim(data[0]) == 2:
         data, label = data
     labels = label if np.ndim(label) > 0 and labelled else None
-    if np.ndim(label) == 0 and label is not None and schema is None:
+    if labels is not None and np.shape(labels)[1:] == (1,):
+        labels = np.asarray(labels)[:, 0]
+    if np.ndim(label) == 0 and label is not None:
         options = {**options, "label": label}
     if isinstance(data, str | os.PathLike):
         if labels is not None:
@@ -38,9 +40,7 @@ def read(
     if isinstance(data, Mapping) or hasattr(data, "columns"):
         return _read_frame(data, labels, options, schema, labelled)
     if names := options.keys() - {"lines"}:
-        raise TypeError(
-            f"`{names.pop()}` is for files and data frames. Give an array's labels as (x, y)."
-        )
+        raise TypeError(f"`{names.pop()}` is for files and data frames, but this is an array.")
     if labelled and labels is None:
         raise TypeError("an array needs labels: give (x, y), or x and label=y.")
     return _read_arrays(as_tensor(data), labels, schema)
@@ -68,6 +68,10 @@ def _read_options(options: dict[str, Any], offset: int) -> Any:
 def _cells(column: Any) -> Tensor | list[str]:
     """Numbers as a tensor, and anything else as the text that a CSV file would hold."""
     array = np.asarray(column.cpu() if isinstance(column, Tensor) else column)
+    if array.ndim != 1:
+        raise TypeError(
+            "each column must hold one cell for each row. For one row, use lists of one."
+        )
     declared = str(getattr(column, "dtype", "")).lower()
     if array.dtype.kind == "i":
         return as_tensor(array).long()
@@ -102,8 +106,6 @@ def _read_arrays(x: Tensor, labels: Any, schema: Any) -> Any:
     if labels is None:
         return native.rows_like(x, None, schema)
     values = np.asarray(labels.cpu() if isinstance(labels, Tensor) else labels)
-    if values.ndim == 2 and values.shape[1] == 1:
-        values = values[:, 0]
     if (values != values).any() or (values.dtype == object and None in set(values.flat)):
         raise ValueError("some labels are missing. Leave those rows out.")
     found, indices = np.unique(values, return_inverse=True)

@@ -1,6 +1,8 @@
 """Training on several machines, each with its own shard of the rows."""
 
+import contextlib
 import math
+from collections.abc import Iterator
 from typing import Any
 
 import torch
@@ -73,14 +75,26 @@ def fit_distributed(
                     initial_epoch=len(mistakes) * parts + part,
                     callbacks=[_stop],
                 )
-            if descends:  # The shard stands for all the rows, against the one penalty.
-                options["row_weights"] = torch.full((len(x),), 1 / fraction)
             data = (x, y) if rows is None else (x[rows], y[rows])
-            updates += _round(model, data, options, group, 1 / workers if by_mistakes else fraction)
+            with _standing_for_all(model, fraction) if descends else contextlib.nullcontext():
+                updates += _round(
+                    model, data, options, group, 1 / workers if by_mistakes else fraction
+                )
         mistakes.append(updates)
     if not by_mistakes:
         return History("schedule_end", mistakes)
     return History("converged" if mistakes[-1:] == [0] else "epoch_limit", mistakes)
+
+
+@contextlib.contextmanager
+def _standing_for_all(model: Any, fraction: float) -> Iterator[None]:
+    """A shard's loss is weighed against the one penalty as the loss of all the rows would be."""
+    whole = model.C
+    model.C = whole / fraction
+    try:
+        yield
+    finally:
+        model.C = whole
 
 
 def _stop(epoch: Epoch) -> None:

@@ -6,6 +6,7 @@ from typing import Any, ClassVar, cast
 
 import torch
 from torch import Tensor, nn
+from torch.compiler import is_dynamo_compiling
 
 from ._library import as_tensor, native, whole
 from ._module import cast_input
@@ -19,7 +20,10 @@ class _Linear(Classifier):
 
     def decision_function(self, x: Tensor) -> Tensor:
         """x·Wᵀ + b, [..., out_features]."""
-        x, weight = self._input(x), self.weight
+        weight = self.weight
+        if type(x) is Tensor and not is_dynamo_compiling():
+            return native.linear_scores(x, weight, self.bias)  # type: ignore[no-any-return]
+        x = self._input(x)
         if x.layout != torch.strided:
             return cast(Tensor, native.linear_scores(x, weight, self.bias))
         # A graph through the input keeps a copy of the weights, so an update cannot spoil it.

@@ -90,6 +90,11 @@ class _Estimator(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             self._start(X, classes)
         if classes is not None and not np.array_equal(np.unique(classes), self.classes_):
             raise ValueError(f"`classes` must stay {self.classes_}.")
+        for name in self._options:  # set_params may have changed some.
+            if repr(getattr(self, name)) != repr(self.module_.options[name]):
+                setattr(self.module_, name, getattr(self, name))
+        if "C" in self._options:  # These rows stand for all so far, against the one penalty.
+            self.module_.C = self.C * (1 + int(self.module_.counters[0]) / len(y))  # type: ignore[index]
         return self._train(X, y, sample_weight, 1)
 
     def decision_function(self, X: Any) -> Array:

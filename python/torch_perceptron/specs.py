@@ -58,6 +58,8 @@ def network_spec(
     spec = native.network_spec(name, rule, output_error, [])
     for option, value in options.items():
         spec = spec.with_value(option, as_text(value))
+    functions = {"rule": rule, "output_error": output_error}
+    spec.functions = {name: function for name, function in functions.items() if function}
     return spec
 
 
@@ -82,11 +84,21 @@ def as_specs(models: Any) -> list[Any]:
     ]
 
 
+def idle_options(settings: dict[str, Any], specs: list[Any]) -> list[str]:
+    """Those that some model of the catalogue takes, but none of these."""
+    known, taken = (
+        {o.name for spec in some for o in spec.options} for some in (catalogue(), specs)
+    )
+    return [name for name in settings if specs and name in known - taken]
+
+
 def _named(name: str | None, model: Any) -> Any:
     if isinstance(model, str):
         model = native.find_model(model)
     if isinstance(model, native.ModelSpec):
-        return model.renamed(name) if name else model
+        named = model.renamed(name or model.name)
+        vars(named).update(vars(model))
+        return named
     if not callable(model):
         raise TypeError(
             f"a model is a name, a spec, a module or a function that makes one, but got {model!r}."
@@ -102,13 +114,21 @@ def _seeded(seed: int) -> Iterator[None]:
         yield
 
 
+def _untrained(module: nn.Module) -> nn.Module:
+    """A copy that has forgotten any training, which may have seen the test rows."""
+    fresh = copy.deepcopy(module)
+    for part in reversed(list(fresh.modules())):  # A whole comes after its parts.
+        getattr(part, "reset_parameters", lambda: None)()
+    return fresh
+
+
 class _Adapter:
     """A user's module, as the binding's PythonModel calls it."""
 
     def __init__(self, make: Any, features: int, outputs: int, seed: int) -> None:
         with _seeded(seed):
             self.module: Any = (
-                copy.deepcopy(make) if isinstance(make, nn.Module) else make(features, outputs)
+                _untrained(make) if isinstance(make, nn.Module) else make(features, outputs)
             )
         if not isinstance(self.module, nn.Module) or not hasattr(self.module, "fit"):
             raise TypeError(

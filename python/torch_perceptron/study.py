@@ -3,6 +3,7 @@
 import functools
 import logging
 import os
+import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ from torch import Tensor, nn
 from ._library import Progress, as_text, native, showing, whole
 from .data import class_values, read, split_options
 from .results import Comparison, Evaluation, Result
-from .specs import as_specs, module_for
+from .specs import as_specs, idle_options, module_for
 
 _log = logging.getLogger(__package__)
 Array = np.ndarray[Any, Any]
@@ -25,8 +26,11 @@ class Pipeline:
     Each method also takes the options for reading a file, such as `encoding`.
     """
 
-    def __init__(self, pipeline: Any, training: Result | None = None) -> None:
+    def __init__(
+        self, pipeline: Any, training: Result | None = None, specs: Sequence[Any] = ()
+    ) -> None:
         self._pipeline = pipeline
+        self._specs = [spec for spec in specs if spec.family == pipeline.spec.family]
         self.training = training
         """How `train` went, with the weights; None after `load`."""
         self.classes = class_values(pipeline.schema.classes)
@@ -55,7 +59,8 @@ class Pipeline:
         builtin = any(spec.name == own.spec.family for spec in native.catalogue())
         spec = own.spec if builtin else own.spec.renamed("multilayer")
         outputs = len(self.classes) if len(self.classes) > 2 else 1
-        module = module_for(spec, len(self.features), outputs, init_seed=own.seed)
+        functions = getattr(self._specs[0], "functions", {}) if self._specs else {}
+        module = module_for(spec, len(self.features), outputs, init_seed=own.seed, **functions)
         module.load_state_dict(state, assign=True)
         return module
 
@@ -86,6 +91,11 @@ class Pipeline:
         """The file that `perceptron train` writes."""
         self._pipeline.save(Path(path))
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        with tempfile.TemporaryDirectory() as folder:
+            self.save(path := Path(folder, "model"))
+            return _from_bytes, (path.read_bytes(),)
+
     def __repr__(self) -> str:
         if self.training is not None:
             return repr(self.training)
@@ -107,13 +117,22 @@ class Pipeline:
         return scores
 
 
-def _texts(options: dict[str, Any]) -> dict[str, str]:
+def _from_bytes(contents: bytes) -> Pipeline:
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "model")).write_bytes(contents)
+        return load(path)
+
+
+def _texts(options: dict[str, Any], specs: list[Any]) -> dict[str, str]:
+    for name in idle_options(options, specs):
+        _log.warning(f"`{name}` does nothing here: none of these models takes it.")
     return {name: as_text(value) for name, value in options.items()}
 
 
 def load(path: str | os.PathLike[str], models: Any = ()) -> Pipeline:
     """A file from `train`. One that holds a model of your own needs that among `models`."""
-    return Pipeline(native.load(Path(path), as_specs(models)))
+    specs = as_specs(models)
+    return Pipeline(native.load(Path(path), specs), specs=specs)
 
 
 def train(
@@ -135,12 +154,13 @@ def train(
         raise TypeError("`start` already has its model.")
     rows = read(data, label, reading, start and start._pipeline.schema)
     notes = rows.notes
-    spec = None if model is None else as_specs([model])[0]
+    specs = start._specs if start else as_specs([model or "perceptron"])
+    spec = None if model is None else specs[0]
     with showing(progress, "Training") as show:
-        trained = native.train(rows, spec, start and start._pipeline, _texts(settings), show)
+        trained = native.train(rows, spec, start and start._pipeline, _texts(settings, specs), show)
     if advice := trained.advice():
         _log.warning(advice)
-    return Pipeline(trained.pipeline, Result(trained, notes))
+    return Pipeline(trained.pipeline, Result(trained, notes), specs)
 
 
 def evaluate(
@@ -196,10 +216,10 @@ def compare(
             others,
             make,
             counts[0],
-            as_specs(models),
+            specs := as_specs(models),
             counts[1],
             [whole(n, "a size") for n in sizes],
-            _texts(settings),
+            _texts(settings, specs),
             show,
         )
     return Comparison(result, known.notes if known else [])

@@ -15,13 +15,17 @@ struct EvaluateCommand {
   void run() const {
     const Outputs outputs({plot}, {model, data, labels_file_of(data, read)}, json);
     const Pipeline pipeline = load_pipeline(model);
-    Dataset rows = announced(pipeline.read(data, Labelled::kYes, read));
-    const at::Tensor actual = rows.y;
-    const Answers answers = pipeline.decision.answers(pipeline.scores(std::move(rows)));
-    const Evaluation evaluation = evaluate(answers, actual, pipeline.classes());
+    std::vector<at::Tensor> scored, labels;
+    announce(read_in_parts(data, pipeline.encoder.schema, Labelled::kYes, read, [&](Dataset rows) {
+      labels.push_back(rows.y);
+      scored.push_back(pipeline.scores(std::move(rows)));
+    }));
+    const at::Tensor scores = at::cat(std::exchange(scored, {}));
+    const at::Tensor actual = at::cat(std::exchange(labels, {}));
+    const Evaluation evaluation = evaluate(pipeline.decision, scores, actual, pipeline.classes());
     outputs.print(json ? to_json(evaluation) : to_text(evaluation));
     if (plot.empty()) return;
-    const Figure figure = ranking_figure(answers, actual, pipeline);
+    const Figure figure = ranking_figure(pipeline.decision.answers(scores), actual, pipeline);
     uninterrupted([&] { save_figure(figure, plot); });
     print_notice("Figure: " + plot.string());
   }

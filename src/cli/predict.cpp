@@ -17,16 +17,8 @@ struct PredictCommand {
   bool scores = false;
   bool probabilities = false;
 
-  void run() const {
-    const Outputs checked({output}, {model, data, labels_file_of(data, read)});
-    const Pipeline pipeline = load_pipeline(model);
-    if (probabilities && !pipeline.spec.gives_probabilities) {
-      throw Error(fmt::format("{} gives no probabilities. Use --scores, or train a logistic model.",
-                              pipeline.spec.name));
-    }
-    if (!read.labels_file.empty())
-      print_notice("--labels-file does nothing here. It is for train, compare and evaluate.");
-    Dataset rows = announced(pipeline.read(data, Labelled::kNo, read));
+  /// The lines for one part of the rows, and for the first any header.
+  std::string lines_of(const Pipeline& pipeline, Dataset rows, bool first) const {
     const std::vector<IdColumn> ids = std::move(rows.ids);
     const at::Tensor raw = pipeline.scores(std::move(rows));
     const at::Tensor numbers = probabilities
@@ -36,15 +28,29 @@ struct PredictCommand {
     std::string lines =
         prediction_lines(pipeline.decision.classes(raw), pipeline.classes(), numbers,
                          numbers.defined() || !ids.empty() || output.extension() == ".csv", ids);
-    if (!ids.empty()) {
-      std::vector<std::string> names;
-      for (int64_t k = 0; numbers.defined() && k < numbers.size(1); ++k) {
-        names.push_back(numbers.size(1) == 1
-                            ? "score"
-                            : (scores ? "score_" : "probability_") + pipeline.classes()[k]);
-      }
-      lines.insert(0, prediction_header(ids, names));
+    if (ids.empty() || !first) return lines;
+    std::vector<std::string> names;
+    for (int64_t k = 0; numbers.defined() && k < numbers.size(1); ++k) {
+      names.push_back(numbers.size(1) == 1
+                          ? "score"
+                          : (scores ? "score_" : "probability_") + pipeline.classes()[k]);
     }
+    return prediction_header(ids, names) + lines;
+  }
+
+  void run() const {
+    const Outputs checked({output}, {model, data, labels_file_of(data, read)});
+    const Pipeline pipeline = load_pipeline(model);
+    if (probabilities && !pipeline.spec.gives_probabilities) {
+      throw Error(fmt::format("{} gives no probabilities. Use --scores, or train a logistic model.",
+                              pipeline.spec.name));
+    }
+    if (!read.labels_file.empty())
+      print_notice("--labels-file does nothing here. It is for train, compare and evaluate.");
+    std::string lines;  // They wait for the end, so that an error leaves nothing half-written.
+    announce(read_in_parts(data, pipeline.encoder.schema, Labelled::kNo, read, [&](Dataset rows) {
+      lines += lines_of(pipeline, std::move(rows), lines.empty());
+    }));
     if (output.empty()) return print_result(lines);
     uninterrupted([&] { write_file(output, lines); });
   }

@@ -34,8 +34,12 @@ void print_notice(std::string_view text) {
   if (!text.empty()) std::cerr << printable(with_flags(text)) + '\n';
 }
 
+void announce(const std::vector<std::string>& notes) {
+  for (const std::string& note : notes) print_notice(note);
+}
+
 Dataset announced(Dataset data) {
-  for (const std::string& note : data.notes) print_notice(note);
+  announce(data.notes);
   return data;
 }
 

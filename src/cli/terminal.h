@@ -16,6 +16,8 @@ void print_result(std::string_view text);
 /// One line to stderr, unless it is empty. The library's `option` becomes that option's flag.
 void print_notice(std::string_view text);
 
+void announce(const std::vector<std::string>& notes);
+
 /// Prints the dataset's notes, and hands it on.
 Dataset announced(Dataset data);
 

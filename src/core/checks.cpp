@@ -28,6 +28,16 @@ void check_finite(const at::Tensor& result, const at::Tensor& x, std::string_vie
     check_finite(result.values(), x, who);
     return;
   }
+  // On a few values, a loop is quicker than any operator.
+  constexpr int64_t kFewValues = 4096;
+  if (result.is_cpu() && result.scalar_type() == at::kFloat && result.numel() <= kFewValues &&
+      result.is_contiguous()) {
+    const float* const values = result.const_data_ptr<float>();
+    float zero = 0;
+#pragma omp simd reduction(+ : zero)
+    for (int64_t i = 0; i < result.numel(); ++i) zero += 0 * values[i];
+    if (zero == 0) return;
+  }
   // A finite sum settles it in one quick pass. Only one that overflows needs the closer look.
   if (std::isfinite(result.detach().sum().item<double>())) return;
   if (!result.isfinite().all().item<bool>()) fail_not_finite(x, who);

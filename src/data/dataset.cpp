@@ -105,6 +105,10 @@ void check_options(const formats::File& file, Format format, const Request& requ
 }
 
 Unlabelled read_rows(const formats::File& file, const Request& request) {
+  if (file.first_line > 1) {
+    const bool table = request.schema->format == Format::kTable;
+    return (table ? read_table_rows : read_libsvm_rows)(formats::Text(file), request);
+  }
   if (formats::is_idx(file)) {
     check_format(file, Format::kIdx, request);
     check_options(file, Format::kIdx, request);

@@ -209,7 +209,7 @@ Dataset attach_labels(Unlabelled rows, const formats::File& file, const Request&
   const int64_t unlabelled = std::count(data.y.const_data_ptr<int64_t>(),
                                         data.y.const_data_ptr<int64_t>() + data.size(), -1);
   if (unlabelled == 0) return data;
-  if (unlabelled == data.size()) file.fail("no row has a label.");
+  if (unlabelled == data.size() && request.layout == nullptr) file.fail("no row has a label.");
   std::string note = fmt::format("Left out {} with no label.", counted(unlabelled, "row"));
   for (size_t code = 0; code < classes.size() && request.schema == nullptr; ++code) {
     const std::string& word = rows.labels.words[code].text;

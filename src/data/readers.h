@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "formats/buffer.h"
+#include "formats/table_layout.h"
 #include "formats/text.h"
 #include "formats/words.h"
 #include "perceptron/dataset.h"
@@ -17,6 +18,8 @@ struct Request {
   const ReadOptions& options;
   const Schema* schema = nullptr;  // set when the file is to be read like an earlier one
   bool labelled = true;
+  /// For a file that is read in parts: the first part sets this, and the others are laid out by it.
+  std::optional<formats::TableLayout>* layout = nullptr;
 };
 
 /// A dataset whose labels are still words.

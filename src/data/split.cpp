@@ -63,7 +63,11 @@ Split stratified_split(const at::Tensor& y, double test_fraction, uint64_t seed,
   TORCH_CHECK_VALUE(test_fraction > 0 && test_fraction < 1,
                     "stratified_split: test_fraction must lie between 0 and 1, but got ",
                     test_fraction, ".");
-  const Units units = shuffled_units(y, groups, Random(seed, kSplitStreams + repeat));
+  Units units = shuffled_units(y, groups, Random(seed, kSplitStreams + repeat));
+  if (groups.defined() &&
+      std::ranges::max(units.by_class, {}, &std::vector<int64_t>::size).size() < 2)
+    units = shuffled_units(at::zeros_like(y), groups,
+                           Random(seed, kSplitStreams + repeat));  // too few to stratify
   const at::Tensor is_test = at::zeros({std::ssize(units.sizes)}, at::kBool);
   bool* const marks = is_test.data_ptr<bool>();
   for (const std::vector<int64_t>& some : units.by_class) {
@@ -72,8 +76,10 @@ Split stratified_split(const at::Tensor& y, double test_fraction, uint64_t seed,
     int64_t held = 0;
     for (const int64_t unit : some) {  // Each goes if that brings the count nearer to its aim.
       const int64_t size = units.sizes[unit];
-      marks[unit] = held + size < rows && static_cast<double>(2 * held + size) <=
-                                              2 * test_fraction * static_cast<double>(rows);
+      const bool nearer =
+          static_cast<double>(2 * held + size) <= 2 * test_fraction * static_cast<double>(rows);
+      // The first group goes in any case, or a large one would never be tested.
+      marks[unit] = held + size < rows && (nearer || (held == 0 && groups.defined()));
       if (marks[unit]) held += size;
     }
   }

@@ -14,9 +14,14 @@ TablePlan::TablePlan(const formats::Text& text, const formats::TableLayout& layo
                      const Request& request)
     : text_(text), layout_(layout) {
   for (int64_t j = 0; j < std::ssize(layout.names); ++j) positions_[layout.names[j]].push_back(j);
-  request.schema != nullptr
-      ? plan_like(*request.schema, request.labelled && request.options.labels_file.empty())
-      : plan_afresh(request.options);
+  const ReadOptions& options = request.options;
+  if (request.schema == nullptr) {
+    plan_afresh(options);
+    return;
+  }
+  const bool needs_label = request.labelled && options.labels_file.empty();
+  plan_like(*request.schema, needs_label && options.label.empty());
+  if (needs_label && !options.label.empty()) label = resolve(options.label, "`label`");
 }
 
 std::string TablePlan::available() const {

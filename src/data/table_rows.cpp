@@ -39,13 +39,24 @@ formats::HeaderHint header_hint(const Request& request) {
   return hint;
 }
 
+formats::TableLayout layout_of(const formats::Text& text, const Request& request) {
+  if (text.file().first_line > 1) {
+    formats::TableLayout layout = **request.layout;
+    layout.body = text.all();
+    return layout;
+  }
+  formats::TableLayout layout = formats::inspect_table(text, header_hint(request));
+  if (request.layout != nullptr) *request.layout = layout;
+  return layout;
+}
+
 class TableReader {
  public:
   TableReader(const formats::Text& text, const Request& request)
       : text_(text),
         request_(request),
         training_(request.schema == nullptr),
-        layout_(formats::inspect_table(text, header_hint(request))),
+        layout_(layout_of(text, request)),
         plan_(text, layout_, request),
         columns_(plan_.schema.columns),
         speller_(text, layout_, request.options.decimal,

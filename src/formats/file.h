@@ -29,6 +29,7 @@ class File {
   /// Throws Error, as "name: message".
   [[noreturn]] void fail(std::string_view message) const;
 
+  int64_t first_line = 1;              // if this is a later part of the file on disk
   std::vector<int64_t> skipped_lines;  // in order: those of the file on disk that `bytes` lacks
 
  private:

@@ -53,6 +53,10 @@ bool is_vowpal_wabbit(std::string_view line) {
 }  // namespace
 
 Text::Text(const File& file) : file_(file), text_(file.bytes()) {
+  if (file.first_line > 1) {  // The first part has shown what the file is.
+    newline_ = find_newline(text_);
+    return;
+  }
   if (text_.starts_with("\xEF\xBB\xBF")) text_.remove_prefix(3);
   if (text_.starts_with("PK\3\4") || text_.starts_with("\xD0\xCF\x11\xE0")) {
     file.fail(fmt::format("this is a workbook or a zip archive, not text. {}", kSaveAs));
@@ -119,7 +123,7 @@ std::vector<Chunk> Text::split(std::string_view part, size_t size, char mark) co
 
 std::vector<int64_t> Text::lines_of(const std::vector<const char*>& ascending) const {
   std::vector<int64_t> lines;
-  int64_t line = 1;
+  int64_t line = file_.first_line;
   const char* from = text_.data();
   auto skipped = file_.skipped_lines.begin();
   for (const char* const at : ascending) {

@@ -42,14 +42,13 @@ EpochLoop::EpochLoop(const FitOptions& options, int64_t rows, at::Tensor counter
 
 History EpochLoop::run(Classifier& model, Stop at_limit, const std::function<Result()>& train_epoch,
                        const std::function<void()>& publish) {
-  const bool watched = !options_.callbacks().empty();
+  const bool watched = options_.progress() || !options_.callbacks().empty();
   const auto loop = [&] {
     history.stop = at_limit;
     while (left() > 0 && history.stop == at_limit) {
       const Result result = train_epoch();
       history.mistakes.push_back(result.mistakes);
       if (result.converged) history.stop = Stop::kConverged;
-      if (options_.progress()) options_.progress()(done(), limit_);
       if (options_.interrupt()) options_.interrupt()();
       if (!watched && !result.converged && left() > 0) continue;
       if (publish) publish();
@@ -69,6 +68,7 @@ History EpochLoop::run(Classifier& model, Stop at_limit, const std::function<Res
 void EpochLoop::call_back(const Classifier& model) {
   Epoch epoch{model, history, done(), limit_};
   for (const Callback& callback : options_.callbacks()) callback(epoch);
+  if (options_.progress()) options_.progress()(done(), limit_);
   if (epoch.stop && !history.converged() && left() > 0) history.stop = Stop::kCallback;
 }
 

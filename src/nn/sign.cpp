@@ -1,10 +1,34 @@
 #include "perceptron/sign.h"
 
+#include <ATen/ATen.h>
+#include <ATen/TensorSubclassLikeUtils.h>
+#include <ATen/TracerMode.h>
+
 namespace perceptron {
+namespace {
+
+/// Up to here, four operators cost more to call than to run.
+constexpr int64_t kSmallTensor = 8192;
+
+at::Tensor signs_of(const at::Tensor& x) {
+  const bool traced = at::isTensorSubclassLike(x) || at::tracer::impl::is_dispatch_enabled();
+  if (traced || !x.is_cpu() || !x.is_contiguous() || x.is_neg() || x.scalar_type() != at::kFloat ||
+      x.numel() > kSmallTensor) {
+    // at::sign would give 0 at 0 and for NaN. The floor is −1 or 0, and NaN stays NaN.
+    return x.detach().clamp(-1, 0).floor_().mul_(2).add_(1);
+  }
+  at::Tensor signs = at::empty(x.sizes(), at::kFloat);
+  const float* const from = x.const_data_ptr<float>();
+  std::transform(from, from + x.numel(), signs.data_ptr<float>(), [](float v) {
+    return v < 0 ? -1 : v >= 0 ? 1 : v;
+  });
+  return signs;
+}
+
+}  // namespace
 
 at::Tensor sign(const at::Tensor& x, bool straight_through) {
-  // at::sign would give 0 at 0 and for NaN. The floor is −1 or 0, and NaN stays NaN.
-  at::Tensor signs = x.detach().clamp(-1, 0).floor_().mul_(2).add_(1);
+  at::Tensor signs = signs_of(x);
   if (!straight_through) return signs;
   const at::Tensor ramp = x.clamp(-1, 1);
   return signs + (ramp - ramp.detach());  // Adds exactly zero, with the ramp's gradient.

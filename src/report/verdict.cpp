@@ -6,6 +6,7 @@
 
 #include "perceptron/report.h"
 #include "report/words.h"
+#include "support/list_some.h"
 
 namespace perceptron {
 namespace report {
@@ -109,7 +110,8 @@ std::string on_gap(const Comparison& comparison, const std::string& line) {
   const int64_t features = comparison.first.train_x.size(1);
   if (comparison.design == Design::kWhole) return ".";
   if (comparison.rows > 2 * (features + 1))
-    return ". Only more rows could show whether that gap is true or luck.";
+    return ". Only more rows could show whether the classes truly lie apart, or only these rows "
+           "do.";
   return fmt::format(
       ". That is no sign of a true gap: with {}, a {} separates most labellings of so few rows.",
       counted(features, "feature"), line);
@@ -233,14 +235,29 @@ std::string on_copies(const Comparison& comparison) {
                         grouped(comparison.expected_copies)));
 }
 
+std::string on_untested_classes(const Comparison& comparison) {
+  std::vector<std::string> names;
+  for (size_t k = 0; comparison.design == Design::kSplits && k < comparison.class_rows.size();
+       ++k) {
+    if (comparison.class_rows[k] == 1) names.push_back(comparison.first.encoder.schema.classes[k]);
+  }
+  return names.empty()
+             ? ""
+             : fmt::format("A class with only one row is never tested: {}.", list_some(names));
+}
+
 std::string on_dominant_class(const Comparison& comparison) {
+  if (std::ranges::count_if(comparison.class_rows, [](int64_t rows) { return rows > 1; }) < 2)
+    return "";
   const ModelStudy& best = comparison.models[comparison.best];
   if (comparison.metric != Metric::kAccuracy || !best.measured.contains(Metric::kBalancedAccuracy))
     return "";
   return fmt::format(
       "One class has {} of the rows, so accuracy says little about the rest: {} has a balanced "
       "accuracy of {}.",
-      percent(comparison.commonest_accuracy), best.spec.name,
+      percent(static_cast<double>(std::ranges::max(comparison.class_rows)) /
+              static_cast<double>(comparison.rows)),
+      best.spec.name,
       percent(Estimate::student(best.measured.at(Metric::kBalancedAccuracy)).mean()));
 }
 
@@ -268,12 +285,12 @@ std::vector<std::string> verdict_paragraphs(const Comparison& comparison) {
       comparison.by_size.empty()
           ? ""
           : fmt::format("From {}:", counted(comparison.train_rows, "training row"));
-  std::vector paragraphs{
-      comparison.design == Design::kWhole
-          ? on_too_few_rows(comparison)
-          : joined({size, on_best(comparison), on_baseline(comparison)}),
-      joined({on_separability(comparison), on_margin(comparison)}),
-      joined({on_dominant_class(comparison), on_copies(comparison), on_collapse(comparison)})};
+  std::vector paragraphs{comparison.design == Design::kWhole
+                             ? on_too_few_rows(comparison)
+                             : joined({size, on_best(comparison), on_baseline(comparison)}),
+                         joined({on_separability(comparison), on_margin(comparison)}),
+                         joined({on_untested_classes(comparison), on_dominant_class(comparison),
+                                 on_copies(comparison), on_collapse(comparison)})};
   std::erase(paragraphs, "");
   return paragraphs;
 }

@@ -38,8 +38,9 @@ HWY_NOINLINE bool pass_over(const Pass<T> p) {
   const int64_t outputs = kOneOutput ? 1 : p.outputs;
   const int64_t stride = padded(p.rows.features);
   const int64_t ahead = rows_ahead(p.rows);
-  // The processor's own prefetcher keeps up with ordered rows, unless they are a few lines long.
-  const bool read_ahead = p.order != nullptr || (!p.rows.sparse() && ahead > 2 && ahead < 24);
+  // The processor's own prefetcher keeps up with ordered dense rows, unless they are a few lines
+  // long.
+  const bool read_ahead = p.order != nullptr || p.rows.sparse() || (ahead > 2 && ahead < 24);
   const double part = 1 / static_cast<double>(outputs);
   const auto row_at = [&](int64_t t) HWY_ATTR {
     t = std::min(t, count - 1);

@@ -163,16 +163,30 @@ void descend_coordinates(Problem& problem, int64_t most_visits, Certified& best)
   }
 }
 
+/// The mean ‖x‖² + 1 as it would be if each column had the geometric mean of their sizes.
+double typical_square_length(const Problem& problem) {
+  double logs = 0;
+  double columns = 0;
+  for (const double square : problem.mean_squares) {
+    if (square <= 0) continue;
+    logs += std::log(square);
+    ++columns;
+  }
+  return 1 + columns * std::exp(logs / columns);
+}
+
 void augment_lagrangian(Problem& problem, Certified& best) {
   const double length = problem.mean_square_length();
   double sharpness = std::min(problem.cost[0] / 2, kFirstSharpness / length);
-  const double sharpest = kMostSharpness / length;
+  const bool factored = Hessian::can_factor(problem);
+  // A factor does not mind columns of very different sizes, so the largest need not set the limit.
+  const double sharpest =
+      kMostSharpness / (factored ? std::min(length, typical_square_length(problem)) : length);
   simd::RowLoss loss{.cost = problem.cost, .center = best.alpha, .sharpness = sharpness};
   loss.center.resize(problem.cost.size());
   Newton newton(problem, std::move(loss), /*ridge=*/1,
                 best.alpha.empty() || best.weights.empty() ? problem.zero_weights() : best.weights);
 
-  const bool factored = Hessian::can_factor(problem);
   for (int round = 0; round < kMaxRounds && problem.has_work(); ++round) {
     int steps = 0;
     for (bool settled = false; !settled && steps < kMaxStepsPerRound && problem.has_work();

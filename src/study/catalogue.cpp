@@ -28,6 +28,7 @@ std::string text_of(const T& value) {
 
 ModelSpec perceptron_spec(ModelSpec spec, Variant variant) {
   const PerceptronOptions usual(1);
+  spec.trains_in_float = true;
   spec.options = {
       {"lr", Type::positive_number(), text_of(usual.lr()), "The learning rate"},
       {"required_margin", Type::non_negative_number(), text_of(usual.required_margin()),
@@ -65,6 +66,7 @@ ModelSpec baseline_spec(ModelSpec spec) {
   } else {
     spec.options.push_back({"lr", Type::positive_number(), "", "The learning rate"});
   }
+  spec.trains_in_float = !exact;
   spec.gives_probabilities = std::is_same_v<Module, LogisticRegression>;
   spec.make = [=](const Blueprint& plan) {
     return Module(BaselineOptions(plan.features, plan.outputs)
@@ -103,7 +105,8 @@ ModelSpec kernel_spec() {
                   {"block_size", Type::whole_number(1, 8192), text_of(usual.block_size()),
                    "The rows in one kernel product; it changes only the speed"}},
       .effort = 100,
-      .is_nonlinear = true};
+      .is_nonlinear = true,
+      .trains_in_float = true};
 }
 
 }  // namespace

@@ -27,8 +27,8 @@ TrainAndTest split_rows(const Dataset& data, uint64_t seed, int64_t repeat) {
   const Split split = stratified_split(data.y, kTestFraction, seed, repeat, data.groups);
   if (split.test.numel() == 0) {
     throw Error(
-        "no class has two different rows or groups, so none can be held out. Add more, or give "
-        "separate `test` rows.");
+        "no rows can be held out: they are all one group, or each is alone in its class. Add more, "
+        "or give separate `test` rows.");
   }
   return {data.select(split.train), data.select(split.test), split.test};
 }

@@ -7,7 +7,6 @@
 #include <span>
 
 #include "study/ranking.h"
-#include "support/parallel.h"
 
 namespace perceptron {
 namespace {
@@ -53,26 +52,20 @@ Measured mean_ratio(const Answers& answers, const at::Tensor& actual, bool f1) {
   return {value.item<double>(), mean_of(influence + value).by_row};
 }
 
-/// AUC and then average precision, which share the work of ranking.
-std::array<Measured, 2> ranked(const at::Tensor& scores, const at::Tensor& actual) {
-  std::array<Measured, 2> means;
+/// The mean of `measure` over the classes that occur, each against the rest.
+Measured over_classes(const at::Tensor& scores, const at::Tensor& actual,
+                      Measured (study::Ranking::*measure)() const) {
+  Measured mean{.by_row = std::vector<double>(actual.numel())};
   double classes = 0;
-  for (Measured& mean : means) mean.by_row.resize(actual.numel());
-  for (int64_t k = 0; k < scores.size(1); ++k) {
-    const study::Ranking ranking(scores.select(1, k), actual == (scores.size(1) == 1 ? 1 : k));
-    if (!ranking.has_both_classes()) continue;
+  study::rank_each_class(scores, actual, [&](const study::Ranking& ranking) {
+    const Measured own = (ranking.*measure)();
     ++classes;
-    parallel_for(2, [&](int64_t i) {
-      const Measured own = i == 0 ? ranking.auc() : ranking.average_precision();
-      means[i].value += own.value;
-      std::ranges::transform(means[i].by_row, own.by_row, means[i].by_row.begin(), std::plus());
-    });
-  }
-  for (Measured& mean : means) {
-    mean.value /= classes;
-    for (double& row : mean.by_row) row /= classes;
-  }
-  return means;
+    mean.value += own.value;
+    std::ranges::transform(mean.by_row, own.by_row, mean.by_row.begin(), std::plus());
+  });
+  mean.value /= classes;
+  for (double& row : mean.by_row) row /= classes;
+  return mean;
 }
 
 }  // namespace
@@ -86,8 +79,9 @@ Measured measure(Metric metric, const Answers& answers, const at::Tensor& actual
     case Metric::kF1:
       return mean_ratio(answers, actual, metric == Metric::kF1);
     case Metric::kAuc:
+      return over_classes(answers.scores, actual, &study::Ranking::auc_by_row);
     case Metric::kAveragePrecision:
-      return std::move(ranked(answers.scores, actual)[metric == Metric::kAuc ? 0 : 1]);
+      return over_classes(answers.scores, actual, &study::Ranking::average_precision_by_row);
     case Metric::kLogLoss:
       break;
   }
@@ -106,7 +100,7 @@ Evaluation evaluate(const at::Tensor& predicted, const at::Tensor& actual,
   Evaluation result{.rows = actual.numel(), .accuracy = accuracy(predicted, actual)};
   const int64_t count = std::ssize(classes);
   const at::Tensor table =
-      at::bincount((actual * count + predicted).flatten().cpu(), {}, count * count)
+      at::bincount(at::add(predicted, actual, count).flatten().cpu(), {}, count * count)
           .view({count, count});
   int64_t present = 0;
   for (int64_t k = 0; k < count; ++k) {
@@ -120,16 +114,6 @@ Evaluation evaluate(const at::Tensor& predicted, const at::Tensor& actual,
     if (rows > 0) ++present;
   }
   result.balanced_accuracy /= static_cast<double>(present);
-  return result;
-}
-
-Evaluation evaluate(const Answers& answers, const at::Tensor& actual,
-                    const std::vector<std::string>& classes) {
-  Evaluation result = evaluate(answers.predicted, actual, classes);
-  if (const auto [auc, precision] = ranked(answers.scores, actual); !std::isnan(auc.value))
-    std::tie(result.auc, result.average_precision) = std::pair(auc.value, precision.value);
-  if (answers.probabilities.defined())
-    result.log_loss = measure(Metric::kLogLoss, answers, actual).value;
   return result;
 }
 

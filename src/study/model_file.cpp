@@ -101,7 +101,7 @@ Pipeline load_pipeline(const std::filesystem::path& path, const std::vector<Mode
     }
   } catch (const Error&) {
     file.fail(fmt::format(
-        "its model {} is not built in. Open it with `load_pipeline` and that model's spec.",
+        "its model {} is not built in. Open it from C++ or Python, and give that model's spec too.",
         formats::quoted(metadata["model"])));
   } catch (const std::exception&) {
     file.fail(kAltered);

@@ -44,10 +44,9 @@ Trained fit_pipeline(Pipeline pipeline, Dataset data, const TrainOptions& option
   pipeline.decision = result.decision;
   const at::Tensor scores = study::measure_on_training_rows(result, rows);
   const at::Tensor predicted = result.decision.classes(scores);
-  Evaluation evaluation =
-      study::is_dominated(rows.y) || options.metric
-          ? evaluate(result.decision.answers(scores), rows.y, pipeline.classes())
-          : evaluate(predicted, rows.y, pipeline.classes());
+  Evaluation evaluation = study::is_dominated(rows.y) || options.metric
+                              ? evaluate(result.decision, scores, rows.y, pipeline.classes())
+                              : evaluate(predicted, rows.y, pipeline.classes());
   return {std::move(pipeline), std::move(result), rows.y.numel(), std::move(evaluation),
           choose_model};
 }
@@ -81,7 +80,7 @@ at::Tensor Pipeline::predict(Dataset data) const {
 Evaluation Pipeline::evaluate(Dataset data) const {
   TORCH_CHECK_VALUE(data.y.defined(), "evaluate: the dataset has no labels.");
   const at::Tensor actual = data.y;
-  return perceptron::evaluate(decision.answers(scores(std::move(data))), actual, classes());
+  return perceptron::evaluate(decision, scores(std::move(data)), actual, classes());
 }
 
 std::shared_ptr<torch::nn::Module> Pipeline::module() const {
@@ -116,6 +115,9 @@ Trained train_further(const Pipeline& pipeline, Dataset data, const TrainOptions
       throw Error("a saved model keeps its `" + option.name + "`. Train a new one to change that.");
     }
   }
+  // The usual hundreds of epochs over a few new rows would make it forget the old ones.
+  constexpr int kFurtherEpochs = 5;
+  spec.chosen.try_emplace("epochs", std::to_string(kFurtherEpochs));
   spec.chosen.insert(pipeline.spec.chosen.begin(), pipeline.spec.chosen.end());
 
   return fit_pipeline({pipeline.encoder, spec, pipeline.seed}, std::move(data), options, &pipeline);

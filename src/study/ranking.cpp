@@ -1,92 +1,135 @@
 #include "study/ranking.h"
 
+#include <ATen/ATen.h>
+
 #include <boost/sort/pdqsort/pdqsort.hpp>
+#include <cmath>
+
+#include "support/parallel.h"
 
 namespace perceptron {
 namespace study {
+namespace {
 
-Ranking::Ranking(const at::Tensor& scores, const at::Tensor& is_positive) {
-  const at::Tensor values = scores.to(at::kCPU, at::kDouble).contiguous();
-  const at::Tensor marks = is_positive.to(at::kCPU, at::kBool).contiguous();
-  TORCH_CHECK_VALUE(
-      values.numel() == marks.numel() && values.numel() > 0 && !values.isnan().any().item<bool>(),
-      "A ranking needs one score that is not NaN for each label, but got ", values.numel(), " for ",
-      marks.numel(), ".");
-  struct Row {
-    double score;
-    int64_t index;
-  };
-  std::vector<Row> rows(values.numel());
-  const double* const value = values.const_data_ptr<double>();
-  for (int64_t i = 0; i < std::ssize(rows); ++i) rows[i] = {value[i], i};
-  boost::sort::pdqsort_branchless(rows.begin(), rows.end(),
-                                  [](const Row& a, const Row& b) { return a.score > b.score; });
-
-  const bool* const positive = marks.const_data_ptr<bool>();
-  places_.resize(rows.size());
-  Cut cut;
-  for (const auto [score, row] : rows) {
-    if (cuts_.empty() || score != cut.score) cuts_.emplace_back();
-    cut.score = score;
-    ++(positive[row] ? cut.true_positives : cut.false_positives);
-    cuts_.back() = cut;
-    places_[row] = 2 * (std::ssize(cuts_) - 1) + (positive[row] ? 1 : 0);
-  }
-  positives_ = static_cast<double>(cut.true_positives);
-  negatives_ = static_cast<double>(cut.false_positives);
+double precision_at(const Cut& cut) {
+  return static_cast<double>(cut.true_positives) /
+         static_cast<double>(cut.true_positives + cut.false_positives);
 }
 
-std::vector<double> Ranking::by_row(const std::vector<std::array<double, 2>>& values) const {
-  std::vector<double> rows(places_.size());
-  std::ranges::transform(places_, rows.begin(), [&](int64_t at) { return values[at / 2][at % 2]; });
+}  // namespace
+
+Ranking::Ranking(const at::Tensor& scores, const at::Tensor& is_positive)
+    : scores_(scores.to(at::kCPU, at::kDouble).contiguous()),
+      is_positive_(is_positive.to(at::kCPU, at::kBool).contiguous()) {
+  const int64_t rows = scores_.numel();
+  TORCH_CHECK_VALUE(rows == is_positive_.numel() && rows > 0 && !scores_.isnan().any().item<bool>(),
+                    "A ranking needs one score that is not NaN for each label, but got ", rows,
+                    " for ", is_positive_.numel(), ".");
+  const double* const score = scores_.const_data_ptr<double>();
+  const bool* const positive = is_positive_.const_data_ptr<bool>();
+  parallel_for(2, [&](int64_t side) {
+    std::vector<double> own;
+    own.reserve(std::count(positive, positive + rows, side == 1));
+    for (int64_t i = 0; i < rows; ++i) {
+      if (positive[i] == (side == 1)) own.push_back(score[i]);
+    }
+    boost::sort::pdqsort_branchless(own.begin(), own.end(), std::greater());
+    sorted_[side] = std::move(own);
+  });
+  negatives_ = static_cast<double>(sorted_[0].size());
+  positives_ = static_cast<double>(sorted_[1].size());
+}
+
+template <class Visit>
+void Ranking::for_cuts(const Visit& visit) const {
+  const auto at = [&](int side, int64_t i) {
+    return i < std::ssize(sorted_[side]) ? sorted_[side][i] : NAN;
+  };
+  for (Cut cut; cut.true_positives + cut.false_positives < scores_.numel();) {
+    const Cut above = cut;
+    cut.score = std::fmax(at(0, cut.false_positives), at(1, cut.true_positives));
+    while (at(0, cut.false_positives) == cut.score) ++cut.false_positives;
+    while (at(1, cut.true_positives) == cut.score) ++cut.true_positives;
+    visit(above, cut);
+  }
+}
+
+std::vector<Cut> Ranking::cuts() const {
+  std::vector<Cut> all;
+  for_cuts([&](const Cut& /*above*/, const Cut& cut) { all.push_back(cut); });
+  return all;
+}
+
+double Ranking::auc() const {
+  double twice = 0;
+  for_cuts([&](const Cut& above, const Cut& cut) {
+    twice += static_cast<double>(cut.false_positives - above.false_positives) *
+             static_cast<double>(cut.true_positives + above.true_positives);
+  });
+  return twice / (2 * positives_ * negatives_);
+}
+
+double Ranking::average_precision() const {
+  double sum = 0;
+  for_cuts([&](const Cut& above, const Cut& cut) {
+    sum += static_cast<double>(cut.true_positives - above.true_positives) * precision_at(cut);
+  });
+  return sum / positives_;
+}
+
+std::vector<double> Ranking::by_row(const std::vector<Cut>& all,
+                                    const std::vector<std::array<double, 2>>& values) const {
+  std::vector<double> rows(scores_.numel());
+  const double* score = scores_.const_data_ptr<double>();
+  const bool* positive = is_positive_.const_data_ptr<bool>();
+  for (double& row : rows)
+    row = values[std::ranges::lower_bound(all, *score++, std::greater(), &Cut::score) - all.begin()]
+                [*positive++ ? 1 : 0];
   return rows;
 }
 
 // A row's placement is the fraction of the other class that it is on the right side of (DeLong,
 // DeLong and Clarke-Pearson, 1988). The mean placement of either class is the AUC.
-Measured Ranking::auc() const {
-  std::vector<std::array<double, 2>> placements;
-  double area = 0;
-  Cut above;
-  for (const Cut& cut : cuts_) {
-    placements.push_back(
-        {static_cast<double>(above.true_positives + cut.true_positives) / (2 * positives_),
-         1 - static_cast<double>(above.false_positives + cut.false_positives) / (2 * negatives_)});
-    area += placements.back()[1] * static_cast<double>(cut.true_positives - above.true_positives);
-    above = cut;
-  }
-  area /= positives_;
+Measured Ranking::auc_by_row() const {
+  const double area = auc();
   const double rows = positives_ + negatives_;
-  for (auto& [negative, positive] : placements) {
-    negative = area + rows / negatives_ * (negative - area);
-    positive = area + rows / positives_ * (positive - area);
-  }
-  return {area, by_row(placements)};
+  std::vector<std::array<double, 2>> parts;
+  for_cuts([&](const Cut& above, const Cut& cut) {
+    const double negative =
+        static_cast<double>(above.true_positives + cut.true_positives) / (2 * positives_);
+    const double positive =
+        1 - static_cast<double>(above.false_positives + cut.false_positives) / (2 * negatives_);
+    parts.push_back({area + rows / negatives_ * (negative - area),
+                     area + rows / positives_ * (positive - area)});
+  });
+  return {area, by_row(cuts(), parts)};
 }
 
 // A positive row brings its own precision. Any row also moves that of each positive row at or below
 // it, by (1 or 0 − that precision) / the rows called positive there.
-Measured Ranking::average_precision() const {
-  std::vector<std::array<double, 2>> parts(cuts_.size());
-  std::array<double, 2> moved{};
-  double mean = 0;
-  for (int64_t c = std::ssize(cuts_) - 1; c >= 0; --c) {
-    const Cut& cut = cuts_[c];
-    const auto called = static_cast<double>(cut.true_positives + cut.false_positives);
-    const double precision = static_cast<double>(cut.true_positives) / called;
-    const auto here =
-        static_cast<double>(cut.true_positives - (c > 0 ? cuts_[c - 1].true_positives : 0));
-    mean += here * precision;
-    moved = {moved[0] - here * precision / called, moved[1] + here * (1 - precision) / called};
-    parts[c] = {moved[0], moved[1] + precision};
-  }
-  mean /= positives_;
+Measured Ranking::average_precision_by_row() const {
+  const double mean = average_precision();
   const double weight = (positives_ + negatives_) / positives_;
-  for (auto& [negative, positive] : parts) {
-    negative = mean + weight * negative;
-    positive = mean + weight * (positive - mean);
+  const std::vector<Cut> all = cuts();
+  std::vector<std::array<double, 2>> parts(all.size());
+  std::array<double, 2> moved{};
+  for (int64_t c = std::ssize(all) - 1; c >= 0; --c) {
+    const double precision = precision_at(all[c]);
+    const double fraction =
+        static_cast<double>(all[c].true_positives - (c > 0 ? all[c - 1].true_positives : 0)) /
+        static_cast<double>(all[c].true_positives + all[c].false_positives);
+    moved = {moved[0] - fraction * precision, moved[1] + fraction * (1 - precision)};
+    parts[c] = {mean + weight * moved[0], mean + weight * (moved[1] + precision - mean)};
   }
-  return {mean, by_row(parts)};
+  return {mean, by_row(all, parts)};
+}
+
+void rank_each_class(const at::Tensor& scores, const at::Tensor& actual,
+                     const std::function<void(const Ranking&)>& use) {
+  for (int64_t k = 0; k < scores.size(1); ++k) {
+    const Ranking ranking(scores.select(1, k), actual == (scores.size(1) == 1 ? 1 : k));
+    if (ranking.has_both_classes()) use(ranking);
+  }
 }
 
 }  // namespace study

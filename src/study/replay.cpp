@@ -23,14 +23,15 @@ at::Tensor weights_of(const LinearClassifier& model) {
 std::optional<Replay> record_replay(const Comparison& comparison) {
   const FirstSplit& first = comparison.first;
   if (first.train_x.size(1) != 2 || first.encoder.schema.outputs() != 1) return {};
-  const Examples train{first.train_x.to_dense(), first.train_y};
   const uint64_t seed = comparison.options.seed;
   ModelSpec spec = comparison.models[comparison.reference].spec;
-  const auto make = [&] { return make_model(spec, 2, 1, train.x.scalar_type(), seed); };
+  const auto make = [&] { return make_model(spec, 2, 1, input_dtype(spec, first.encoder), seed); };
   if (spec.family() != "perceptron" || !std::dynamic_pointer_cast<PerceptronImpl>(make())) {
     spec = configured({find_model("perceptron")}, comparison.options, first.encoder.schema)[0];
   }
 
+  const Examples train{first.train_x.to_dense().to(input_dtype(spec, first.encoder)),
+                       first.train_y};
   const auto model = std::dynamic_pointer_cast<PerceptronImpl>(make());
   const at::Tensor start = weights_of(*model);
   const FitOptions fit = fit_options(spec, train.y, seed).record_updates(kMostReplayedUpdates);

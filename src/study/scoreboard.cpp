@@ -17,7 +17,8 @@ double worth_of_one_row(Metric metric, const at::Tensor& y) {
   if (metric == Metric::kLogLoss || metric == Metric::kAuc) return 0;
   if (metric == Metric::kAccuracy) return 1 / static_cast<double>(y.numel());
   const at::Tensor counts = at::bincount(y);
-  const at::Tensor present = counts.masked_select(counts > 0);
+  const at::Tensor present = counts.masked_select(
+      counts >= counts.max().clamp_max(2));  // A class's only row is never held out.
   const int64_t classes =
       present.numel() == 2 && metric != Metric::kBalancedAccuracy ? 1 : present.numel();
   return 1 / (static_cast<double>(classes) * present.min().item<double>());

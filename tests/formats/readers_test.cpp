@@ -200,7 +200,7 @@ RC_GTEST_PROP(Gzip, GivesEveryMemberOrAnError, ()) {
   const std::string bytes(std::istreambuf_iterator<char>(stream), {});
   RC_ASSERT(error_of([&] {
               File(ScratchFile(bytes + "three\n").path());
-            }).find("6 bytes that are not gzip") != std::string::npos);
+            }).find("bytes that are not gzip") != std::string::npos);
   const std::string mutant = mutated(bytes);
   try {
     const File file(ScratchFile(mutant).path());

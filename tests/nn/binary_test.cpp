@@ -1,5 +1,6 @@
 #include <hwy/targets.h>
 #include <perceptron/nn.h>
+#include <torch/library.h>
 
 #include "nn/network/step.h"
 #include "tensors.h"
@@ -62,6 +63,22 @@ TEST(BinaryNetwork, LearnsXorAndACallbackSeesItsBitsOrUndoesThem) {
   EXPECT_LT(error, 0.03);
   EXPECT_EQ(history.curves.at("validation_error").back(), error);
   EXPECT_ERROR(network->predict(x / 0), "must be finite");
+}
+
+// LibTorch has these two for the meta device only in Python.
+using Three = std::tuple<at::Tensor, at::Tensor, at::Tensor>;
+using Maybe = const std::optional<at::Tensor>&;
+
+Three shapes_like(const at::Tensor& x) {
+  return {at::empty_like(x), x.new_empty({x.size(1)}), x.new_empty({x.size(1)})};
+}
+
+TORCH_LIBRARY_IMPL(aten, Meta, m) {
+  m.impl("native_batch_norm", [](const at::Tensor& x, Maybe, Maybe, Maybe, Maybe, bool, double,
+                                 double) { return shapes_like(x); });
+  m.impl("native_batch_norm_backward",
+         [](const at::Tensor& x, const at::Tensor&, Maybe, Maybe, Maybe, Maybe, Maybe, bool, double,
+            std::array<bool, 3>) { return shapes_like(x); });
 }
 
 // A meta tensor has no values, so reading one would throw.

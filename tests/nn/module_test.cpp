@@ -40,7 +40,7 @@ TEST_P(EveryModel, RefusesToLoadAnotherShape) {
   std::stringstream stream;
   torch::save(make(8).module, stream);
   const std::vector<double> before = model.state();
-  EXPECT_ERROR(torch::load(model.module, stream), "in the file");
+  EXPECT_ERROR(torch::load(model.module, stream), "must have shape");
   EXPECT_EQ(model.state(), before);
 }
 

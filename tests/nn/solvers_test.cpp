@@ -181,5 +181,16 @@ RC_GTEST_PROP(Solvers, CloseTheirGapAndNoNearbyWeightsDoBetter, ()) {
   check(in_double(LogisticRegression(LogisticRegressionOptions(features).C(C))));
 }
 
+// The optimum cannot lie above that of the same rows with fewer columns.
+TEST(SolveSvm, ReachesTheOptimumOnColumnsOfVeryDifferentSizes) {
+  torch::manual_seed(0);
+  const at::Tensor t = 10 * torch::rand({1000, 1}, torch::kDouble);
+  const at::Tensor powers = t.pow(torch::arange(9));
+  const at::Tensor y = (t.sin() + 0.3 * torch::randn_like(t)).flatten() > 0;
+  const Solution all = solve_svm(powers, y);
+  EXPECT_TRUE(all.converged);
+  EXPECT_LE(all.objective, solve_svm(powers.slice(1, 0, 7), y).objective);
+}
+
 }  // namespace
 }  // namespace perceptron

@@ -209,16 +209,53 @@ def test_training_goes_on_from_a_saved_model_in_place():
     perceptron("train", FRUIT, "--from", "model", "--label", 1, "-o", "model", status=2)
 
 
+def test_a_few_more_rows_do_not_make_a_model_forget_the_rest(public):
+    spam = public / "tables/spambase.data"
+    Path("few").write_text("".join(spam.read_text().splitlines(True)[::230]))
+    for model in ("averaged", "svm-sgd", "logistic-sgd"):
+        before = as_json("train", spam, "--model", model, "-o", "m")["model"]["train_accuracy"]
+        perceptron("train", "few", "--from", "m", "-o", "m")
+        assert as_json("evaluate", "m", spam)["accuracy"] > before - 0.02
+
+
 def test_a_file_that_is_cut_while_it_is_read_gets_a_message():
     perceptron("train", FRUIT, "-o", "model")
-    Path("rows").write_text("150,red,10.5\n" * 3_000_000)
-    command = [BIN / "perceptron", "predict", "model", "rows", "--threads", "1"]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
-        while "/rows" not in Path(f"/proc/{process.pid}/maps").read_text():
-            assert process.poll() is None
-        os.truncate("rows", 0)
-        assert b"cut short while it was being read" in process.stderr.read()
-    assert process.returncode == 1
+    for job in (["predict", "model"], ["train", "-o", "other"]):  # One reads it, and one maps it.
+        Path("rows").write_text("150,red,10.5\n" * 3_000_000)
+        command = [BIN / "perceptron", *job, "rows", "--threads", "1"]
+        with subprocess.Popen(
+            command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
+        ) as process:
+            own = Path(f"/proc/{process.pid}")
+            while "/rows" not in (own / "maps").read_text() and bytes_read(own) < 12_000_000:
+                assert process.poll() is None
+            os.truncate("rows", 0)
+            assert b"cut short while it was being read" in process.stderr.read()
+        assert process.returncode == 1
+
+
+def bytes_read(process):
+    return int((process / "io").read_text().split()[1])
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_a_long_file_gives_in_parts_what_its_rows_give_alone(newline):
+    perceptron("train", FRUIT, "--model", "logistic", "-o", "model")
+    header, *rows = FRUIT.read_text().splitlines()
+    note = ',"' + f"a long note{newline}" * 40 + '"'  # Most cuts fall inside these quotes.
+    rows = [row + note + newline for row in rows]
+    text = (header + ",note" + newline + "".join(rows) * 5000).encode()
+    Path("long").write_bytes(text)
+    Path("long.gz").write_bytes(gzip.compress(text, 1))
+    alone = perceptron("predict", "model", FRUIT).stdout
+    for name in ("long", "long.gz"):
+        done = perceptron("predict", "model", name)
+        assert done.stdout == alone * 5000 and "60,000 rows, read in parts" in done.stderr
+    whole, short = (as_json("evaluate", "model", name) for name in ("long", FRUIT))
+    assert (whole["auc"], whole["log_loss"]) == pytest.approx((short["auc"], short["log_loss"]))
+    Path("long").write_bytes(text + b"1,2")
+    failed = perceptron("predict", "model", "long", status=1)
+    assert f"line {2 + 60_000 * 41}:" in failed.stderr and failed.stdout == ""
 
 
 def test_gzip_and_standard_input_give_the_same_model():

@@ -95,6 +95,10 @@ def test_keywords_are_the_catalogues_options_and_can_be_changed():
     model.lr = 2
     model.update([[1.0]], [1])
     assert model.weight.item() == 4
+    for name, value in (("lr", -1), ("variant", "pocket")):
+        with pytest.raises((ValueError, AttributeError), match=name):
+            setattr(model, name, value)
+    assert (model.lr, model.variant) == (2, "plain")
     with pytest.raises(TypeError, match=r"no option 'rate'.*lr"):
         Perceptron(1, rate=1)
     with pytest.raises(ValueError, match="lr needs a positive number"):

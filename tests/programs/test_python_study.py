@@ -1,5 +1,6 @@
 """train, compare, evaluate and load from Python."""
 
+import pickle
 import re
 from pathlib import Path
 
@@ -116,6 +117,30 @@ def test_a_module_of_your_own_is_compared_saved_and_loaded():
     loaded = tp.load("model", models=[Net])
     assert (loaded.decision_function(x) == pipeline.decision_function(x)).all()
     assert loaded.module.body[0].weight.equal(pipeline.module.body[0].weight)
+
+
+def test_a_trained_module_forgets_its_rows_before_it_is_compared():
+    x = torch.randn(60, 80, generator=torch.Generator().manual_seed(0))
+    y, seen = torch.arange(60) % 2, tp.Perceptron(80)
+    assert seen.fit(x, y).converged
+    result = tp.compare((x, y), models={"seen": seen, "perceptron": "perceptron"}, repeats=20)
+    assert result.model("seen").mean_test_accuracy < 0.7
+
+
+def test_evaluate_takes_the_label_column_that_it_is_given_and_a_pipeline_pickles():
+    fruit = pd.read_csv(FRUIT)
+    pipeline = pickle.loads(
+        pickle.dumps(tp.train(fruit.iloc[:, :3], fruit[["fruit"]], model="svm"))
+    )
+    assert pipeline.evaluate(fruit, label="fruit").accuracy == 1
+    assert pipeline.evaluate(fruit.assign(other="apple"), label="other").accuracy == 1 / 3
+
+
+def test_a_pipelines_module_keeps_its_own_rule():
+    def rule(_):
+        return None
+
+    assert tp.train(FRUIT, model=tp.network_spec("mine", rule), epochs=1).module.rule is rule
 
 
 def test_training_goes_on_from_a_pipeline():

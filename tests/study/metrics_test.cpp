@@ -22,15 +22,16 @@ Answers answers_from(const at::Tensor& scores) {
 // rows' scores are 1/1, 2/3 and 3/5.
 TEST(Evaluate, RanksTiedScoresAsAHandCountDoes) {
   const at::Tensor y = torch::tensor({1, 1, 0, 0, 1, 0});
-  const Answers answers = answers_from(torch::tensor({2, 1, 1, -1, -1, -2}).unsqueeze(1));
-  const Evaluation result = evaluate(answers, y, {"no", "yes"});
+  const at::Tensor scores = torch::tensor({2, 1, 1, -1, -1, -2}).unsqueeze(1);
+  const Answers answers = answers_from(scores);
+  const Evaluation result = evaluate({.gives_probabilities = true}, scores, y, {"no", "yes"});
   EXPECT_DOUBLE_EQ(*result.auc, 7.0 / 9);
   EXPECT_DOUBLE_EQ(*result.average_precision, (1 + 2.0 / 3 + 3.0 / 5) / 3);
   const auto loss = [](double signed_score) { return std::log1p(std::exp(-signed_score)); };
   EXPECT_NEAR(*result.log_loss, (loss(2) + loss(1) + loss(-1)) / 3, 1e-12);
   EXPECT_DOUBLE_EQ(measure(Metric::kF1, answers, y).value, 2.0 / 3);
-  EXPECT_EQ(evaluate(answers_from(torch::zeros({6, 1})), y, {"no", "yes"}).auc, 0.5);
-  EXPECT_EQ(evaluate(answers, torch::ones_like(y), {"no", "yes"}).auc, std::nullopt);
+  EXPECT_EQ(evaluate(Decision(), torch::zeros({6, 1}), y, {"no", "yes"}).auc, 0.5);
+  EXPECT_EQ(evaluate(Decision(), scores, torch::ones_like(y), {"no", "yes"}).auc, std::nullopt);
 }
 
 // In 500 copies of n rows, one more copy of a row moves a metric by its influence / (500·n + 1).

@@ -133,7 +133,7 @@ TEST(Replay, EndsOnTheComparedPerceptronsWeightsWhateverItsSettings) {
               {.models = {"perceptron:bias_share=0.3:init=truncated-normal:lr=2"}, .repeats = 1});
   const LinearClassifier& model = *comparison.models[0].first->linear();
   EXPECT_THAT(values(comparison.replay->weights[-1]),
-              are(values(at::cat({model.weight[0], model.bias})), 1e-9));
+              are(values(at::cat({model.weight[0], model.bias})), 1e-5));  // It trains in float.
   EXPECT_THAT(verdict(comparison), testing::Not(testing::HasSubstr("Novikoff")));
 }
 

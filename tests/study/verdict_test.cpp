@@ -102,6 +102,17 @@ TEST(Verdict, BalancedModelsAreComparedOnBalancedAccuracy) {
                "no probabilities");
 }
 
+TEST(Verdict, AClassOfOneRowIsNamedAndSpoilsNoInterval) {
+  Dataset data = builtin_sample();
+  data.y[0] = 2;
+  data.schema.classes.emplace_back("lone");
+  const Comparison comparison = compare(
+      data,
+      {.models = {"logistic"}, .repeats = 10, .train = {.metric = Metric::kBalancedAccuracy}});
+  EXPECT_TRUE(comparison.baseline.behind->significant);
+  EXPECT_THAT(verdict(comparison), HasSubstr("never tested: lone"));
+}
+
 TEST(Verdict, TellsATrueGapFromLuck) {
   const CompareOptions options{.repeats = 5};
   EXPECT_THAT(verdict(compare(FreshSamples{generator_of(Generated::kGap)}, options)),

@@ -25,8 +25,8 @@ int64_t PerceptronImpl::update(const at::Tensor& x, const at::Tensor& y) {
 
   // This is e = y − f(x), except that a row exactly on the boundary counts as a mistake too.
   const at::Tensor mistakes = signs * scores <= options.required_margin();
-  apply_error(batch.rows, 2 * signs * mistakes);
-  return mistakes.sum().item<int64_t>();
+  apply_error(batch.rows, (signs + signs) * mistakes);
+  return mistakes.count_nonzero().item<int64_t>();
 }
 
 void PerceptronImpl::apply_error(const at::Tensor& x, const at::Tensor& error) {

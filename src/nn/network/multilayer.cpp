@@ -88,6 +88,9 @@ History MultilayerPerceptronImpl::fit(const at::Tensor& x, const at::Tensor& y,
   const detail::Minibatch all =
       detail::all_rows(x, y, fit.row_weights(), detail::input_like(layers, options.in_features()),
                        options.out_features(), "MultilayerPerceptron::fit");
+  TORCH_CHECK_VALUE(all.rows.size(0) >= 2,
+                    "MultilayerPerceptron::fit: scores are standardized over the batch, so it "
+                    "needs two rows or more.");
   auto number = steps.item<int64_t>();
   std::map<size_t, double> angles;
   // The last step lives until the next is made. Were all its tensors freed first, the allocator
