@@ -1,6 +1,8 @@
 """Small calls from Python, where the overhead is nearly all, and a rule written in Python."""
 
+from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import torch
 import torch_perceptron as tp
@@ -18,8 +20,13 @@ def by_hand(weight: Tensor, bias: Tensor, x: Tensor, y: Tensor) -> int:
     return int(wrong.sum())
 
 
-def backward(feedback: tp.Feedback) -> Tensor:  # type: ignore[valid-type]
-    return (feedback.next_error @ feedback.next_weight) * (feedback.scores.abs() < 1)  # type: ignore[attr-defined,no-any-return]
+def repeat(job: Callable[[], object]) -> None:
+    for _ in range(CALLS):
+        job()
+
+
+def backward(feedback: Any) -> Any:
+    return (feedback.next_error @ feedback.next_weight) * (feedback.scores.abs() < 1)
 
 
 def calls(shrink: int) -> None:
@@ -35,7 +42,7 @@ def calls(shrink: int) -> None:
                 partial(by_hand, linear.weight, linear.bias, x, y),
             ),
         ):
-            runs = (call(lambda job=job: [job() for _ in range(CALLS)][0]) for job in (ours, peer))
+            runs = (call(partial(repeat, job)) for job in (ours, peer))
             table.add(f"{name}, a batch of {rows}", *runs)
 
     table = Table("One epoch of 784-512-10 with a rule in Python, against the same rule in C++")

@@ -34,7 +34,8 @@ struct ModelSpec {
   bool is_nonlinear = false;
   bool trains_in_float = false;  // for speed, wherever the rows are standardized
   bool has_curves = false;       // `compare` records its test error by epoch, and keeps its curves
-  Settings chosen;               // the values that replace defaults
+  std::vector<std::string> need_double;  // the options that undo `trains_in_float` when chosen
+  Settings chosen;                       // the values that replace defaults
 
   /// A copy with these values, as in "C=10:tolerance=1e-3", and with them added to its name.
   /// Throws Error for an option that it lacks, or a bad value.

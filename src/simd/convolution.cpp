@@ -77,19 +77,19 @@ HWY_INLINE void add_vectors(std::span<const Term<T>> terms, int64_t stride, int6
                             int64_t to_stride) {
   const Tag<T> d;
   const size_t lanes = hn::Lanes(d);
-  std::array<hn::Vec<Tag<T>>, 3 * kVectors> sums;
-  sums.fill(hn::Zero(d));
+  hn::Vec<Tag<T>> sums[3 * kVectors];  // On Arm, std::array cannot hold vectors.
+  for (auto& sum : sums) sum = hn::Zero(d);
   for (const Term<T>& term : terms) {
     const auto by = hn::Set(d, term.coefficient);
 #pragma GCC unroll 9
-    for (size_t i = 0; i < sums.size(); ++i) {
+    for (size_t i = 0; i < 3 * kVectors; ++i) {
       sums[i] = hn::MulAdd(
           by, hn::LoadU(d, term.patch + first + i / kVectors * stride + i % kVectors * lanes),
           sums[i]);
     }
   }
 #pragma GCC unroll 9
-  for (size_t i = 0; i < sums.size(); ++i) {
+  for (size_t i = 0; i < 3 * kVectors; ++i) {
     T* const at = to + first + i / kVectors * to_stride + i % kVectors * lanes;
     hn::StoreU(hn::Add(sums[i], hn::LoadU(d, at)), d, at);
   }
@@ -112,8 +112,8 @@ HWY_INLINE void pool_window(const Bordered<T>& image, int64_t window, const T* w
                             const T* bias, int64_t units, T* scores, uint8_t* winners) {
   const Tag<T> d;
   const auto lanes = static_cast<int64_t>(hn::Lanes(d));
-  std::array<hn::Vec<Tag<T>>, 8> sums;  // [winner][vector]
-  sums.fill(hn::Zero(d));
+  hn::Vec<Tag<T>> sums[8];  // [winner][vector]
+  for (auto& sum : sums) sum = hn::Zero(d);
   const std::array<int64_t, 4> within = image.within;
   for (int64_t row = 0; row < 3; ++row) {
     const T* x = &image.values[window + row * image.stride];

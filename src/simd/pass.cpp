@@ -52,7 +52,17 @@ HWY_NOINLINE bool pass_over(const Pass<T> p) {
   // p.weight holds growth · w, so that shrinking w is one multiplication, however wide it is.
   double growth = 1;
   double remaining = p.remaining;
+  // A logistic pass steps at nearly every row, and on short rows each product would wait for the
+  // step before it. So the next row's is made ahead: with the old weights, plus the step times its
+  // product with this row.
+  constexpr bool kLooksAhead =
+      kLoss == Loss::kLogistic && kOneOutput && std::is_same_v<Row, DenseRow<T>>;
+  constexpr int64_t kLongestShortRow = 128;
+  bool made_ahead = false;
+  T next_product = 0;
+  T overlap = 0;
   const auto fold_growth = [&]() HWY_ATTR {
+    made_ahead = false;
     const T shrink = static_cast<T>(1 / growth);
     for (int64_t j = 0; j < outputs * stride; ++j) p.weight[j] *= shrink;
     growth = 1;
@@ -82,7 +92,16 @@ HWY_NOINLINE bool pass_over(const Pass<T> p) {
       if (read_ahead) kOneOutput ? soon.prefetch() : prefetch_part(soon, k, part);
       T* const w = p.weight + k * stride;
       const T y = p.signs[i * p.signs_stride + k];
-      const T margin = (y * shrink) * row.dot(w) + y * p.bias[k];
+      const T product = made_ahead ? next_product : row.dot(w);
+      if constexpr (kLooksAhead) {
+        made_ahead = row.followed && p.rows.features <= kLongestShortRow;
+        if (made_ahead) {
+          const Row next = Row::of(p.rows, row_at(t + 1));
+          next_product = next.dot(w);
+          overlap = next.dot(row.values);
+        }
+      }
+      const T margin = (y * shrink) * product + y * p.bias[k];
       if (margin > settled && margin < kInfinity) continue;
       if (HWY_UNLIKELY(!std::isfinite(margin))) return false;
 
@@ -90,7 +109,9 @@ HWY_NOINLINE bool pass_over(const Pass<T> p) {
       if (p.row_weights != nullptr) step *= p.row_weights[i];
       const T gradient = kLoss == Loss::kLogistic ? logistic_gradient(margin) : 1;
       const T bias_step = step * static_cast<T>(p.bias_share);
-      row.add_to(w, step * static_cast<T>(growth) * gradient);
+      const T weight_step = step * static_cast<T>(growth) * gradient;
+      row.add_to(w, weight_step);
+      if constexpr (kLooksAhead) next_product += weight_step * overlap;
       p.bias[k] += bias_step * gradient;
       ++p.updates[k];
 

@@ -106,7 +106,9 @@ ModelSpec kernel_spec() {
                    "The rows in one kernel product; it changes only the speed"}},
       .effort = 100,
       .is_nonlinear = true,
-      .trains_in_float = true};
+      .trains_in_float = true,
+      .need_double = {"kernel",
+                      "gamma"}};  // A power may overflow, and a narrow RBF lose its digits.
 }
 
 }  // namespace

@@ -69,7 +69,11 @@ std::vector<ModelSpec> configured(std::vector<ModelSpec> specs, const TrainOptio
 
 // Other scalings leave a column's offset, which in float could swallow its differences.
 at::ScalarType input_dtype(const ModelSpec& spec, const Encoder& encoder) {
-  return spec.trains_in_float && encoder.scaling == Scaling::kStandard ? at::kFloat : encoder.dtype;
+  const auto is_chosen = [&](const std::string& option) { return spec.chosen.contains(option); };
+  return spec.trains_in_float && std::ranges::none_of(spec.need_double, is_chosen) &&
+                 encoder.scaling == Scaling::kStandard
+             ? at::kFloat
+             : encoder.dtype;
 }
 
 std::shared_ptr<Classifier> make_model(const ModelSpec& spec, int64_t features, int64_t outputs,

@@ -2,6 +2,8 @@
 #include <perceptron/nn.h>
 #include <torch/library.h>
 
+#include <span>
+
 #include "nn/network/step.h"
 #include "tensors.h"
 
@@ -65,20 +67,24 @@ TEST(BinaryNetwork, LearnsXorAndACallbackSeesItsBitsOrUndoesThem) {
   EXPECT_ERROR(network->predict(x / 0), "must be finite");
 }
 
-// LibTorch has these two for the meta device only in Python.
-using Three = std::tuple<at::Tensor, at::Tensor, at::Tensor>;
-using Maybe = const std::optional<at::Tensor>&;
-
-Three shapes_like(const at::Tensor& x) {
-  return {at::empty_like(x), x.new_empty({x.size(1)}), x.new_empty({x.size(1)})};
+/// Gives an operator's shapes on the meta device, by running it on ones.
+void shapes_by_cpu(const c10::OperatorHandle& op, torch::jit::Stack* stack) {
+  const auto convert = [&](size_t count, at::Device device) {
+    for (c10::IValue& value : std::span(*stack).last(count)) {
+      if (value.isTensor() && value.toTensor().defined())
+        value = at::ones(value.toTensor().sizes(), value.toTensor().options().device(device));
+    }
+  };
+  convert(op.schema().arguments().size(), at::kCPU);
+  op.callBoxed(stack);
+  convert(op.schema().returns().size(), at::kMeta);
 }
 
+// PyTorch has these for the meta device only in Python. None of them reads a value on the host.
 TORCH_LIBRARY_IMPL(aten, Meta, m) {
-  m.impl("native_batch_norm", [](const at::Tensor& x, Maybe, Maybe, Maybe, Maybe, bool, double,
-                                 double) { return shapes_like(x); });
-  m.impl("native_batch_norm_backward",
-         [](const at::Tensor& x, const at::Tensor&, Maybe, Maybe, Maybe, Maybe, Maybe, bool, double,
-            std::array<bool, 3>) { return shapes_like(x); });
+  for (const char* name : {"native_batch_norm", "native_batch_norm_backward", "where.self", "dot",
+                           "abs", "hardtanh_backward"})
+    m.impl(name, torch::CppFunction::makeFromBoxedFunction<&shapes_by_cpu>());
 }
 
 // A meta tensor has no values, so reading one would throw.

@@ -1,6 +1,7 @@
 // The compiled loops against plain ones, on every instruction set and under the sanitizers. Every
 // buffer has just its documented size, so that a read past it shows.
 
+#include <gmock/gmock.h>
 #include <hwy/targets.h>
 
 #include <cmath>
@@ -16,7 +17,6 @@
 #include "simd/row_loss.h"
 #include "simd/sparse_products.h"
 #include "support/random.h"
-#include "testing.h"
 
 namespace perceptron::simd {
 namespace {
