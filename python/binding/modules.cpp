@@ -139,6 +139,7 @@ void bind_modules(py::module_& m) {
            [](const Shell& shell) {
              std::vector<std::tuple<std::string, at::Tensor, bool>>
                  all;  // name, tensor, is a parameter
+             all.reserve(shell.names.size());
              const size_t parameters = shell.module->parameters().size();
              for (size_t i = 0; i < shell.names.size(); ++i)
                all.emplace_back(shell.names[i], Shell::alias_of(shell.tensors[i]), i < parameters);

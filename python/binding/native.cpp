@@ -3,9 +3,9 @@
 
 namespace {
 
-void translate(std::exception_ptr thrown) {  // NOLINT(performance-unnecessary-value-param)
+void translate(std::exception_ptr thrown) {
   try {
-    std::rethrow_exception(thrown);
+    std::rethrow_exception(std::move(thrown));
   } catch (const perceptron::Error& error) {
     PyErr_SetString(PyExc_ValueError, error.what());
   } catch (const c10::ValueError& error) {

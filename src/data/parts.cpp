@@ -40,7 +40,8 @@ class PartReader {
   }
 
  private:
-  /// A cut may fall inside a quoted cell, which is an error that goes away when the part grows.
+  /// After a stray quote, a cut may still fall inside a quoted cell. That error goes away when the
+  /// part grows.
   Dataset next_part() {
     std::string failure;
     for (size_t size = kPartBytes;; size *= 2) {
@@ -60,6 +61,17 @@ class PartReader {
     }
   }
 
+  /// That newline, or one shortly before it if an odd number of quotes says that it is in a cell.
+  size_t outside_quotes(size_t newline) const {
+    if (newline == std::string::npos) return newline;
+    bool inside = std::count(rest_.data(), rest_.data() + newline, '"') % 2 == 1;
+    for (size_t at = newline; at > newline / 2; --at) {
+      if (rest_[at] == '"') inside = !inside;
+      if (!inside && (rest_[at] == '\n' || rest_[at] == '\r')) return at;
+    }
+    return newline;
+  }
+
   /// After the last line within `size` bytes that is not blank, unless little would be left.
   size_t end_of_part(size_t size) {
     if (const size_t held = rest_.size(); held < size + size / 2 && !ended_) {
@@ -69,7 +81,7 @@ class PartReader {
       rest_.resize(held + got);
     }
     if (ended_) return rest_.size();
-    const size_t newline = rest_.find_last_of("\r\n", size);
+    const size_t newline = outside_quotes(rest_.find_last_of("\r\n", size));
     const size_t last =
         newline == std::string::npos ? newline : rest_.find_last_not_of(" \t\r\n", newline);
     if (last == std::string::npos ||

@@ -138,7 +138,16 @@ void TablePlan::plan_like(const Schema& known, bool needs_label) {
   }
   const auto locate = [&](const Column& column, int64_t slot) {
     if (by_name && !column.name.empty()) {
-      const auto found = positions_.find(column.name);
+      auto found = positions_.find(column.name);
+      if (found ==
+          positions_
+              .end()) {  // It may be there in another case, if that is no other column's name.
+        found = std::ranges::find_if(positions_, [&](const auto& entry) {
+          return lowercase(entry.first) == lowercase(column.name) &&
+                 entry.first != known.label.name &&
+                 std::ranges::count(known.columns, entry.first, &Column::name) == 0;
+        });
+      }
       if (found != positions_.end() && column.namesakes < std::ssize(found->second)) {
         // Among namesakes only the order tells, so there must be no new one.
         if (found->second.size() == 1 || layout_.width <= known.width)

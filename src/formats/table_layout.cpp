@@ -119,7 +119,7 @@ class Inspector {
     const bool has_gaps = hint_.known_names || hint_.present == false;
     const auto is_title = [&](size_t i) {
       return is_remark(all_[i]) && !reads_as_names(i) &&
-             !(has_gaps && all_[i].cells.size() == width_ && !all_[i].cells[0].starts_with('#'));
+             (!has_gaps || all_[i].cells.size() != width_ || all_[i].cells[0].starts_with('#'));
     };
     size_t titles = 0;
     while (titles + 1 < all_.size() && is_title(titles)) ++titles;

@@ -57,7 +57,7 @@ HWY_NOINLINE bool pass_over(const Pass<T> p) {
   // product with this row.
   constexpr bool kLooksAhead =
       kLoss == Loss::kLogistic && kOneOutput && std::is_same_v<Row, DenseRow<T>>;
-  constexpr int64_t kLongestShortRow = 128;
+  constexpr int64_t kLongestShortRow = 64;
   bool made_ahead = false;
   T next_product = 0;
   T overlap = 0;

@@ -69,7 +69,7 @@ std::vector<int64_t> parse_image(std::string_view text) {
 }
 
 template <class Options>
-ModelSpec any_network_spec(std::string name, std::string summary) {
+ModelSpec any_network_spec(const char* summary) {
   using Text = std::optional<std::string>;
   const OptionType hidden{
       "widths, after any convolutions, as in conv32+conv64+256", [](std::string_view text) {
@@ -79,8 +79,7 @@ ModelSpec any_network_spec(std::string name, std::string summary) {
                            return parse_image(text).empty() ? Text() : Text(text);
                          }};
   const Options usual(1);
-  return {.name = std::move(name),
-          .summary = std::move(summary),
+  return {.summary = summary,
           .options = {{"hidden", hidden, fmt::to_string(fmt::join(usual.hidden(), "+")),
                        "The hidden layers' widths; convN is a 3x3 convolution with N channels, "
                        "then 2x2 max pooling",
@@ -116,7 +115,8 @@ Options any_network_options(const Blueprint& plan) {
 ModelSpec network_spec(std::string name, HiddenRule rule, OutputError output_error,
                        SignLayers layers) {
   using Options = MultilayerPerceptronOptions;
-  ModelSpec spec = any_network_spec<Options>(std::move(name), "a stack of sign layers");
+  ModelSpec spec = any_network_spec<Options>("a stack of sign layers");
+  spec.name = std::move(name);
   if (!rule)
     spec.options.push_back(choice_of("rule", named_rules(), "How hidden layers get their errors"));
   if (!output_error)
@@ -155,8 +155,8 @@ ModelSpec network_spec(std::string name, HiddenRule rule, OutputError output_err
 
 ModelSpec study::backprop_spec() {
   using Options = BackpropNetworkOptions;
-  ModelSpec spec =
-      any_network_spec<Options>("backprop", "the same layers with ReLU, Adam and autograd");
+  ModelSpec spec = any_network_spec<Options>("the same layers with ReLU, Adam and autograd");
+  spec.name = "backprop";
   spec.training = Training::kDescent;
   spec.options.push_back({"weight_decay", OptionType::non_negative_number(),
                           fmt::to_string(Options(1).weight_decay()), "AdamW's weight decay"});

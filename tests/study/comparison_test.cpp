@@ -63,9 +63,9 @@ RC_GTEST_PROP(Split, NeverPartsAGroup, (uint8_t seed)) {
 TEST(Split, HoldsOutEachOfAFewUnevenGroupsInTurn) {
   const at::Tensor groups = torch::arange(3).repeat_interleave(torch::tensor({70, 20, 10}));
   for (const at::Tensor& y : {torch::arange(100).remainder(2), groups}) {
-    std::vector<at::Tensor> tested;
+    std::vector<at::Tensor> tested(20);
     for (int64_t repeat = 0; repeat < 20; ++repeat)
-      tested.push_back(stratified_split(y, 0.3, 0, repeat, groups).test);
+      tested[repeat] = stratified_split(y, 0.3, 0, repeat, groups).test;
     EXPECT_EQ(std::get<0>(at::_unique(at::cat(tested))).numel(), 100);
   }
 }

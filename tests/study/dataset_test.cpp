@@ -31,8 +31,8 @@ TEST(Table, ReadsTheSameHoweverItWasSaved) {
            "a,a,c\n1.5,-2,no\n3,4.25,yes\n",
            "a,b,c\n$1.50,(2),no\n$3,4.25,yes\n",
            "a;b;c\n1,5 kg;\u22122 %;no\n3 kg;4,25 %;yes\n",
-           "% birds\n@RELATION r\n@attribute 'a b' real\n@attribute b NUMERIC\n@attribute c {no, "
-           "yes}\n@data\n1.5,-2,no\n% c\n3,4.25,'yes'\n",
+           ("% birds\n@RELATION r\n@attribute 'a b' real\n@attribute b NUMERIC\n@attribute c {no, "
+            "yes}\n@data\n1.5,-2,no\n% c\n3,4.25,'yes'\n"),
        }) {
     SCOPED_TRACE(text);
     Dataset data;
@@ -64,7 +64,8 @@ TEST(Table, ShortLaterFilesAreReadLikeTheTrainingFile) {
   EXPECT_THAT(later("a,b,y\n1,5,n\n3,7,p\n", "\"a\",\"b\"\n\"5\",8,1\n"), are({8, 1}));
   EXPECT_THAT(later("a,b,y\n1,TRUE,n\n3,FALSE,p\n", "a,b\n2,True\n"), are({2, 0, 1}));
   EXPECT_THAT(later("0,1,2\n1.5,5,0\n3,7,1\n", "0,7\n"), are({0, 7}));
-  EXPECT_ERROR(later("a,b,y\n1,x,n\n3,z,p\n", "A,B\n2,x\n"), "column 'a' is missing");
+  EXPECT_EQ(error_of([&] { later("a,b,y\n1,x,n\n3,z,p\n", "B,A\nx,2\n"); }), "no error");
+  EXPECT_ERROR(later("a,b,y\n1,x,n\n3,z,p\n", "c,b\n2,x\n"), "column 'a' is missing");
 }
 
 TEST(Table, SortsNumericClassesAsNumbersAndJoinsTheirSpellings) {

@@ -186,6 +186,7 @@ RC_GTEST_PROP(Plan, AnySpellingGivesTheSameModelAndAnySubsetItsOwnPredictions, (
   const at::Tensor all = other.pipeline.scores(other.pipeline.read(ScratchFile(text).path()));
   std::vector<int64_t> chosen(1 + spelled.pick(5));
   std::vector<std::array<int, 4>> some;
+  some.reserve(some.size() + chosen.size());
   for (int64_t& i : chosen) some.push_back(rows[i = spelled.pick(static_cast<int>(rows.size()))]);
   const Dataset subset = other.pipeline.read(ScratchFile(spelled.file(some, false)).path());
   RC_ASSERT(other.pipeline.scores(subset).equal(all.index_select(0, at::tensor(chosen))));

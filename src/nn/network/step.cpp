@@ -182,7 +182,8 @@ Feedback Step::feedback_for(size_t l, const at::Tensor& next_error) const {
 }
 
 void Step::check_errors() const {
-  for (size_t l = states_.size(); l-- > 0 && states_[l].error.defined();) {
+  for (size_t l = states_.size(); l-- > 0;) {
+    if (!states_[l].error.defined()) break;
     TORCH_CHECK_VALUE(std::isfinite(states_[l].error.sum().item<double>()),
                       "MultilayerPerceptron: the error of layer ", l, " is NaN or infinite.");
   }
@@ -251,7 +252,8 @@ std::vector<at::Tensor> Step::recalibrate(at::Tensor rows, bool all) const {
 std::map<size_t, double> Step::angles() const {
   std::map<size_t, double> angles;
   at::Tensor above = output_.error;
-  for (size_t l = network_.hidden.size(); l-- > 0 && states_[l].error.defined();) {
+  for (size_t l = network_.hidden.size(); l-- > 0;) {
+    if (!states_[l].error.defined()) break;
     const at::Tensor exact = rules::backward(feedback_for(l, above));
     const at::Tensor a = exact.flatten().to(at::kDouble);
     const at::Tensor b = states_[l].rule_error.flatten().to(at::kDouble);
