@@ -22,7 +22,7 @@ SECTIONS = {
     section.__name__: section
     for section in (
         passes.passes,
-        passes.untuned,
+        passes.other_shapes,
         passes.through_train,
         passes.bandwidth,
         passes.sparse_passes,

@@ -84,9 +84,9 @@ def passes(shrink: int) -> None:
     dense_shapes("", shapes, shrink)
 
 
-def untuned(shrink: int) -> None:
+def other_shapes(shrink: int) -> None:
     shapes = [(700_000, 7), (200_000, 47), (30_000, 1234), (300, 30)]
-    dense_shapes(", on shapes that nothing was tuned on", shapes, shrink)
+    dense_shapes(", on other shapes", shapes, shrink)
 
 
 def through_train(shrink: int) -> None:
