@@ -217,21 +217,24 @@ def test_other_threads_run_during_a_fit():
 @pytest.mark.parametrize(
     "job",
     [
-        "tp.Perceptron(300).fit(x, y, max_epochs=10**9)",
-        "tp.LinearSVM(300, C=1e6).fit(x, y)",
-        "tp.KernelPerceptron(300).fit(x, y)",
-        "tp.compare((x, y), models='multilayer', epochs=10**6)",
+        "(model := tp.Perceptron(300)).fit(x, y % 2, max_epochs=10**9)",
+        "(model := tp.LinearSVM(300, 500, C=1e6)).fit(x, y)",
+        "(model := tp.KernelPerceptron(300)).fit(x, y % 2, max_epochs=10**9)",
+        "tp.compare((x, y % 2), models='multilayer', epochs=10**6)",
     ],
 )
-def test_ctrl_c_stops_a_long_job(job):
+def test_ctrl_c_stops_a_long_job_and_leaves_the_model_untrained(job):
+    """Left alone, each job would run for minutes or more, so the signal always comes first."""
     program = (
         "import os, signal, threading, torch, torch_perceptron as tp\n"
-        "x, y = torch.randn(100_000, 300), torch.randint(2, (100_000,))\n"
-        "threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()\n"
-        f"try: {job}\n"
-        "except KeyboardInterrupt: print('stopped')"
+        "torch.manual_seed(0)\n"
+        "x, y, model = torch.randn(100_000, 300), torch.arange(100_000) % 500, tp.Perceptron(1)\n"
+        "try:\n"
+        "    threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()\n"
+        f"    {job}\n"
+        "except KeyboardInterrupt: print('stopped after', int(model.counters.sum()))"
     )
-    assert run(sys.executable, "-c", program).stdout == "stopped\n"
+    assert run(sys.executable, "-c", program).stdout == "stopped after 0\n"
 
 
 def test_contiguous_input_is_not_copied():
