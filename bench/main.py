@@ -8,6 +8,7 @@ import warnings
 import bits
 import calls
 import commands
+import gpu
 import networks
 import optima
 import passes
@@ -39,6 +40,7 @@ SECTIONS = {
         commands.nonlinear_sparse,
         networks.networks,
         bits.bits,
+        gpu.gpu,
         calls.calls,
         commands.compare,
         commands.verdicts,

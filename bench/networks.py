@@ -65,17 +65,18 @@ def train_eager(
     hidden: str, epochs: int, train: tuple[Tensor, Tensor], test: tuple[Tensor, Tensor], rate: float
 ) -> Run:
     torch.manual_seed(0)
-    network = eager_network(hidden)
     x, y = train
+    network = eager_network(hidden).to(x.device)
     adam = torch.optim.Adam(network.parameters(), rate, fused=True)
     decay = torch.optim.lr_scheduler.LinearLR(adam, 1, 0, epochs * len(y) // BATCH)
     start = time.perf_counter()
     for _ in range(epochs):
-        for batch in torch.randperm(len(y)).split(BATCH):
+        for batch in torch.randperm(len(y), device=x.device).split(BATCH):
             adam.zero_grad()
             nn.functional.cross_entropy(network(x.index_select(0, batch)), y[batch]).backward()
             adam.step()
             decay.step()
+    next(network.parameters()).cpu()  # waits for a GPU
     seconds = time.perf_counter() - start
     network.eval()
     with torch.no_grad():

@@ -19,6 +19,7 @@ function(perceptron_tests name)
 endfunction()
 
 perceptron_tests(nn perceptron::nn hwy::hwy)
+perceptron_tests(device perceptron::nn)
 perceptron_tests(study perceptron::perceptron)
 
 # The readers and the Highway loops are compiled again, under the sanitizers.

@@ -75,7 +75,7 @@ class LinearClassifier : public Classifier, public SignLayer {
   at::Tensor weight_step(const Trace& trace, const at::Tensor& error) const override;
   at::Tensor input_error(const Trace& trace, const at::Tensor& error,
                          const at::Tensor& through) const override;
-  void move_weight(const Trace& trace, const at::Tensor& error, double size) override;
+  void move_weight(const Trace& trace, const at::Tensor& error, const at::Tensor& size) override;
 
  private:
   bool scores_show_bad_input() const override { return true; }

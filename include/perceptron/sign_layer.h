@@ -34,8 +34,8 @@ class SignLayer {
   virtual at::Tensor input_error(const Trace& trace, const at::Tensor& error,
                                  const at::Tensor& through) const = 0;
 
-  /// Adds `weight_step` to the weights, scaled to a root mean square of `size`.
-  virtual void move_weight(const Trace& trace, const at::Tensor& error, double size);
+  /// Adds `weight_step` to the weights, scaled to a root mean square of `size`, a scalar tensor.
+  virtual void move_weight(const Trace& trace, const at::Tensor& error, const at::Tensor& size);
 
   at::Tensor weight;  // [units, ...]
   at::Tensor bias;    // [units]

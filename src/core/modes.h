@@ -1,5 +1,6 @@
 #pragma once
 
+#include <ATen/Context.h>
 #include <ATen/core/Tensor.h>
 #include <c10/core/GradMode.h>
 #include <c10/core/InferenceMode.h>
@@ -9,6 +10,13 @@ namespace perceptron::detail {
 
 struct NoAutocast {
   c10::impl::ExcludeDispatchKeyGuard guard{c10::autocast_dispatch_keyset};
+};
+
+/// For results that rest on small differences, such as a margin or a distance: no autocast, and no
+/// TF32 on a GPU.
+struct FullPrecision {
+  NoAutocast no_autocast;
+  at::NoTF32Guard no_tf32;
 };
 
 /// For code that changes a module's tensors, of which `own` is any one: no autograd, no autocast,

@@ -16,6 +16,7 @@ at::Tensor Classifier::forward(const at::Tensor& x) {
 
 at::Tensor Classifier::checked_scores(const at::Tensor& x) const {
   const detail::TrainingMode mode(x);
+  const detail::FullPrecision precision;
   at::Tensor scores = decision_function(x);
   if (!scores_show_bad_input()) detail::check_finite(x, x, "predict");
   detail::check_finite(scores, x, "predict");

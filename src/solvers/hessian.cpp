@@ -14,8 +14,6 @@ constexpr int64_t kFactorRowsPerFeature = 20;
 constexpr int64_t kFactorExtraRows = 1000;
 /// The sample may miss a rare feature, so its diagonal is at least this fraction of the estimate.
 constexpr double kLeastDiagonal = 0.1;
-/// Past this width a factor takes over 32 MB and a second.
-constexpr int64_t kMaxFactorFeatures = 2048;
 /// A factor is affordable if it costs less than this many passes, or this much work in all.
 constexpr double kAffordablePasses = 500;
 constexpr double kAffordableWork = 1e7;
@@ -119,7 +117,7 @@ void Hessian::build_factor(const Terms& active) {
   }
   const int64_t stride = simd::padded(size_);
   factor_.assign(stride * stride, 0);
-  simd::sum_gram(problem_.rows, sample, factor_);
+  problem_.products->sum_gram(sample, factor_);
   for (int64_t j = 0; j < size_; ++j) {
     double& entry = factor_[j * stride + j];
     if (every > 1) entry = std::max(entry, kLeastDiagonal * diagonal_[j]);
@@ -144,7 +142,7 @@ Vector Hessian::precondition(Vector v) const {
 Vector Hessian::times(const Terms& active, const Vector& v) {
   Vector product = problem_.zero_weights();
   for (int64_t j = 0; j < size_; ++j) product[j] = own_term(j) * v[j];
-  simd::apply_gram(problem_.rows, active, v, product);
+  problem_.products->apply_gram(active, v, product);
   spent_ += product_work(active);
   problem_.work_left -= product_work(active);
   return product;

@@ -16,6 +16,9 @@ class Hessian {
   /// each time if it can be.
   Hessian(Problem& problem, double ridge, bool smooth);
 
+  /// Past this width a factor takes over 32 MB and a second.
+  static constexpr int64_t kMaxFactorFeatures = 2048;
+
   static bool can_factor(const Problem& problem);
 
   struct Direction {

@@ -119,6 +119,7 @@ void readmit(const Vector& margins, simd::DualState& state) {
 }
 
 void descend_coordinates(Problem& problem, int64_t most_visits, Certified& best) {
+  const simd::AnyRows& rows = *problem.products->rows();
   simd::DualState state;
   state.weights = state.earlier_weights = problem.zero_weights();
   state.bias_gain = kBiasGain * problem.mean_square_length();
@@ -138,11 +139,11 @@ void descend_coordinates(Problem& problem, int64_t most_visits, Certified& best)
   for (int64_t visits = 0; visits < most_visits && problem.has_work();) {
     const int64_t swept = state.active;
     random.shuffle(std::span(state.coordinates).first(swept));
-    simd::sweep_dual(problem.rows, state);
+    simd::sweep_dual(rows, state);
     state.weights[problem.features] += state.bias_gain * state.imbalance;  // the multiplier's step
     ++sweeps;
     const double momentum = std::min(kMostMomentum, sweeps / (sweeps + kMomentumSweeps));
-    if (accelerated) simd::extrapolate_dual(problem.rows, swept, momentum, state);
+    if (accelerated) simd::extrapolate_dual(rows, swept, momentum, state);
     visits += swept + kSweepOverhead;
     problem.spend_on_rows(2 * swept);
     const bool settled = state.highest - state.lowest <= range;
@@ -220,7 +221,7 @@ Certified improve(Problem& problem, Certified best) {
       kMostSweeps,
       kDescentBudgetSteps * step /
           (2 * problem.pass_work() + kVisitOverhead * static_cast<double>(problem.count())));
-  if (sweeps >= kLeastSweeps)
+  if (sweeps >= kLeastSweeps && problem.products->rows() != nullptr)
     descend_coordinates(problem, std::llround(sweeps) * problem.count(), best);
   if (!best.within(problem.tolerance)) augment_lagrangian(problem, best);
   return best;

@@ -46,7 +46,7 @@ void Newton::collect() {
     return (alpha_[i] - std::exchange(combined_alpha_[i], alpha_[i])) * problem_.sign(i);
   });
   problem_.gather(active_, [&](int64_t i) { return curvatures_[i]; });
-  simd::sum_rows(problem_.rows, moved_, combination_);
+  problem_.products->sum_rows(moved_, combination_);
   problem_.spend_on_rows(moved_.size());
 }
 
@@ -87,7 +87,7 @@ double Newton::advance(const Vector& direction) {
   const double decrement = dot(descent_, direction);
   if (!(decrement > 0)) return 0;
 
-  simd::score_rows(problem_.rows, problem_.signs, direction, change_);
+  problem_.products->score_rows(problem_.signs, direction, change_);
   problem_.spend_on_rows(problem_.count());
   const double length = search(direction, -decrement);
   add_scaled(weights_, length, direction);

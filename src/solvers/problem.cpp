@@ -25,7 +25,7 @@ double Problem::dot_without_bias(const Vector& a, const Vector& b) const {
 Vector Problem::margins(const Vector& weights) {
   Vector result(simd::padded(count()));
   if (std::ranges::all_of(weights, [](double entry) { return entry == 0; })) return result;
-  simd::score_rows(rows, signs, weights, result);
+  products->score_rows(signs, weights, result);
   spend_on_rows(count());
   return result;
 }
@@ -34,7 +34,7 @@ Vector Problem::combine(const Vector& alpha) {
   Terms terms;
   gather(terms, [&](int64_t i) { return alpha[i] * sign(i); });
   Vector sum = zero_weights();
-  simd::sum_rows(rows, terms, sum);
+  products->sum_rows(terms, sum);
   spend_on_rows(terms.size());
   return sum;
 }

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <limits>
+#include <memory>
 
 #include "perceptron/error.h"
 #include "simd/products.h"
@@ -19,8 +20,23 @@ constexpr double kInfinity = std::numeric_limits<double>::infinity();
 double dot(const Vector& a, const Vector& b);
 void add_scaled(Vector& to, double scale, const Vector& from);
 
+/// The products of simd/products.h with one matrix, wherever it lies. Terms are in the rows' order.
+class Products {
+ public:
+  virtual ~Products() = default;
+
+  /// Null if they are on a device.
+  virtual const simd::AnyRows* rows() const = 0;
+
+  virtual void score_rows(const Terms& terms, const Vector& weights, Vector& out) const = 0;
+  virtual void sum_rows(const Terms& terms, Vector& out) const = 0;
+  virtual void sum_squares(const Terms& terms, Vector& out) const = 0;
+  virtual void apply_gram(const Terms& terms, const Vector& weights, Vector& out) const = 0;
+  virtual void sum_gram(const Terms& terms, Vector& out) const = 0;
+};
+
 struct Problem {
-  simd::AnyRows rows;
+  std::shared_ptr<const Products> products;
   int64_t features = 0;
   double row_length = 0;  // the mean number of stored entries, and one for the bias
   Vector mean_squares;    // of each column

@@ -9,6 +9,8 @@
 
 #include "core/checks.h"
 #include "core/labels.h"
+#include "core/rows_view.h"
+#include "solvers/tensor_products.h"
 
 namespace perceptron::solvers {
 namespace {
@@ -43,22 +45,28 @@ bool is_distant(const simd::Rows<T>& rows) {
   return false;
 }
 
-at::Tensor checked_matrix(const at::Tensor& x, std::string_view who) {
-  TORCH_CHECK_VALUE(x.defined() && x.dim() == 2 && x.numel() > 0, who,
-                    ": the input must be a non-empty [rows, features] matrix.");
-  return x;
+at::Tensor sample_of(const at::Tensor& x) {
+  return x.detach().slice(0, 0, x.size(0), sample_stride(x.size(0))).to(at::kCPU, at::kDouble);
+}
+
+bool is_distant(const at::Tensor& x, const simd::AnyRows* on_host, std::string_view who) {
+  const auto of = [](const auto& rows) { return is_distant(rows); };
+  return on_host != nullptr ? std::visit(of, *on_host)
+                            : std::visit(of, detail::RowsView(sample_of(x), who).rows());
 }
 
 }  // namespace
 
 TensorProblems::TensorProblems(const at::Tensor& x, const at::Tensor& y,
-                               const SolverOptions& options, std::string_view who)
-    : view_(checked_matrix(x, who), who),
-      row_weights_(detail::to_row_weights(options.row_weights(), x.size(0), at::kDouble, who)) {
-  if (std::visit([](const auto& rows) { return is_distant(rows); }, view_.rows())) {
-    const at::Tensor plain = x.detach().cpu();
-    center_ = plain.slice(0, 0, x.size(0), sample_stride(x.size(0))).to(at::kDouble).mean(0);
-    view_ = detail::RowsView(plain - center_, who);
+                               const SolverOptions& options, std::string_view who) {
+  TORCH_CHECK_VALUE(x.defined() && x.dim() == 2 && x.numel() > 0, who,
+                    ": the input must be a non-empty [rows, features] matrix.");
+  row_weights_ = detail::to_row_weights(options.row_weights(), x.size(0), at::kDouble, who);
+  shared_.products = products_with(x, who);
+  if (is_distant(x, shared_.products->rows(), who)) {
+    const at::Tensor plain = stays_on_device(x) ? x.detach() : x.detach().cpu();
+    center_ = sample_of(plain).mean(0);
+    shared_.products = products_with(plain - center_.to(plain.device()), who);
   }
   detail::check_positive(options.tolerance(), "tolerance", who);
   const int64_t rows = x.size(0);
@@ -66,9 +74,8 @@ TensorProblems::TensorProblems(const at::Tensor& x, const at::Tensor& y,
   const int64_t classes = top >= 2 && top < static_cast<double>(rows) ? std::llround(top) + 1 : 1;
   signs_ = detail::to_signs(y, {rows}, y.defined() && y.dim() == 2 ? y.size(1) : classes, who);
 
-  shared_.rows = view_.rows();
   shared_.features = x.size(1);
-  const int64_t stored = std::visit([](const auto& r) { return r.stored(); }, shared_.rows);
+  const int64_t stored = detail::is_sparse(x) ? x._nnz() : x.numel();
   shared_.row_length = static_cast<double>(stored) / static_cast<double>(rows) + 1;
   shared_.tolerance = options.tolerance();
   shared_.work_left = options.work_limit();
@@ -77,7 +84,7 @@ TensorProblems::TensorProblems(const at::Tensor& x, const at::Tensor& y,
   std::iota(shared_.signs.rows.begin(), shared_.signs.rows.end(), 0);
   shared_.signs.coefficients.assign(rows, 1 / static_cast<double>(rows));
   shared_.mean_squares = shared_.zero_weights();
-  simd::sum_squares(shared_.rows, shared_.signs, shared_.mean_squares);
+  shared_.products->sum_squares( shared_.signs, shared_.mean_squares);
   if (!std::isfinite(shared_.mean_square_length())) detail::fail_not_finite(x, who);
 }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "core/rows_view.h"
 #include "perceptron/solvers.h"
 #include "solvers/problem.h"
 
@@ -19,7 +18,6 @@ class TensorProblems {
   Solution solution(std::vector<Certified>& answers) const;
 
  private:
-  detail::RowsView view_;
   at::Tensor center_;  // of the caller's rows, if they were moved to the origin
   at::Tensor row_weights_, signs_;
   Problem shared_;

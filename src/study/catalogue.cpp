@@ -66,6 +66,7 @@ ModelSpec baseline_spec(ModelSpec spec) {
   } else {
     spec.options.push_back({"lr", Type::positive_number(), "", "The learning rate"});
   }
+  spec.trains_on_device = exact;
   spec.trains_in_float = !exact;
   spec.gives_probabilities = std::is_same_v<Module, LogisticRegression>;
   spec.make = [=](const Blueprint& plan) {
@@ -106,6 +107,7 @@ ModelSpec kernel_spec() {
                    "The rows in one kernel product; it changes only the speed"}},
       .effort = 100,
       .is_nonlinear = true,
+      .trains_on_device = true,
       .trains_in_float = true,
       .need_double = {"kernel",
                       "gamma"}};  // A power may overflow, and a narrow RBF lose its digits.

@@ -93,6 +93,7 @@ ModelSpec any_network_spec(const char* summary) {
                        fmt::to_string(usual.batch_size()), "The rows in one step"}},
           .effort = 30,
           .is_nonlinear = true,
+          .trains_on_device = true,
           .trains_in_float = true,
           .has_curves = true};
 }

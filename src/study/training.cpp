@@ -103,9 +103,10 @@ void check_device(std::span<const ModelSpec> specs, at::Device device) {
                     "driver. Leave `device` out to use the CPU.",
                     device.str()));
   }
-  if (std::ranges::none_of(specs, &ModelSpec::is_nonlinear))
+  if (std::ranges::none_of(specs, &ModelSpec::trains_on_device))
     throw Error(
-        "the linear models train on the CPU. `device` is for kernel, multilayer and backprop.");
+        "training row by row is sequential, so it runs on the CPU. `device` is for the exact "
+        "solvers, the kernel perceptron and the networks.");
 }
 
 bool is_dominated(const at::Tensor& y) {

@@ -41,7 +41,7 @@ FitOptions fit_options(const ModelSpec& spec, const at::Tensor& y, uint64_t seed
 
 /// The job's device for a model that can use one, and else the CPU.
 inline at::Device device_for(const ModelSpec& spec, const Job& job) {
-  return spec.is_nonlinear ? job.device : at::kCPU;
+  return spec.trains_on_device ? job.device : at::kCPU;
 }
 
 /// Throws Error unless the device is there, and one of the models can use it.

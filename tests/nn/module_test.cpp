@@ -154,15 +154,6 @@ TEST(Perceptron, TwoFitsEqualOneOfTheirLength) {
   }
 }
 
-TEST(Perceptron, UpdatesOnAGpu) {
-  if (!at::hasCUDA()) GTEST_SKIP() << "no GPU";
-  Perceptron layer(2);
-  layer->to(torch::kCUDA);
-  EXPECT_EQ(layer->update(torch::tensor({1.0, 2.0}).cuda(), torch::tensor(-1).cuda()), 1);
-  EXPECT_TRUE(layer->weight.is_cuda());
-  EXPECT_THAT(values(layer->weight), are({-1, -2}));
-}
-
 TEST(Modules, SitInASequentialThatClonesAndCasts) {
   Perceptron layer(2);
   layer->fit(gate_inputs(), torch::tensor({0, 0, 0, 1}));

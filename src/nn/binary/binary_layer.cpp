@@ -124,10 +124,10 @@ at::Tensor BinaryLayer::input_error(const Trace& trace, const at::Tensor& error,
   return plain_->input_error(trace, error, through);
 }
 
-void BinaryLayer::move_weight(const Trace& trace, const at::Tensor& error, double size) {
+void BinaryLayer::move_weight(const Trace& trace, const at::Tensor& error, const at::Tensor& size) {
   // The network shortens the output's steps for its many inputs, which `scale` already allows for.
-  if (last_) size /= output_step_factor(shape_.groups * shape_.bits);
-  add_normalized(hidden_, weight_step(trace, error), size);
+  add_normalized(hidden_, weight_step(trace, error),
+                 last_ ? size / output_step_factor(shape_.groups * shape_.bits) : size);
   hidden_.clamp_(-kHiddenBound, kHiddenBound);
   take_signs();
 }

@@ -28,7 +28,7 @@ class BinaryLayer : public torch::nn::Module, public SignLayer {
   at::Tensor weight_step(const Trace& trace, const at::Tensor& error) const override;
   at::Tensor input_error(const Trace& trace, const at::Tensor& error,
                          const at::Tensor& through) const override;
-  void move_weight(const Trace& trace, const at::Tensor& error, double size) override;
+  void move_weight(const Trace& trace, const at::Tensor& error, const at::Tensor& size) override;
 
  private:
   /// The rows as the plain layer takes them, with its bias set to match.

@@ -74,6 +74,11 @@ std::vector<std::shared_ptr<detail::BinaryLayer>> binary_layers(const BinaryNetw
   return layers;
 }
 
+/// A tensor with no rows that stands for the network's input.
+at::Tensor input_like(const BinaryNetworkImpl& network) {
+  return network.input_thresholds.new_empty({0, network.options.network().in_features()});
+}
+
 /// Zero, or NaN for a row that is not finite.
 at::Tensor nan_marks(const at::Tensor& rows) {
   return (rows.to_dense() * 0).sum(1, /*keepdim=*/true);
@@ -83,7 +88,7 @@ at::Tensor nan_marks(const at::Tensor& rows) {
 
 History BinaryNetworkImpl::fit(const at::Tensor& x, const at::Tensor& y, const FitOptions& fit) {
   const detail::TrainingMode mode(counters);
-  const detail::Batch batch(x, y, input_thresholds.new_empty({0, options.network().in_features()}),
+  const detail::Batch batch(x, y, input_like(*this),
                             options.network().out_features(), "BinaryNetwork::fit");
   detail::check_finite(batch.rows, batch.rows, "BinaryNetwork::fit");
   History history;
@@ -119,7 +124,7 @@ History BinaryNetworkImpl::fit(const at::Tensor& x, const at::Tensor& y, const F
 }
 
 at::Tensor BinaryNetworkImpl::decision_function(const at::Tensor& x) const {
-  const at::Tensor like = input_thresholds.new_empty({0, options.network().in_features()});
+  const at::Tensor like = input_like(*this);
   if (input_thresholds.numel() == 0 || !detail::suits_loops(like) || !x.is_cpu())
     return unpacked_scores(x);
   const at::Tensor rows = detail::as_rows(x, like, kBinary).detach();
@@ -153,7 +158,7 @@ at::Tensor BinaryNetworkImpl::unpacked_scores(const at::Tensor& x) const {
   const detail::NoAutocast no_autocast;
   const MultilayerPerceptronOptions& shape = options.network();
   const at::Tensor rows =
-      detail::as_rows(x, input_thresholds.new_empty({0, shape.in_features()}), kBinary).detach();
+      detail::as_rows(x, input_like(*this), kBinary).detach();
   if (input_thresholds.numel() == 0)
     return detail::with_batch_shape(nan_marks(rows).repeat({1, shape.out_features()}), x);
   const auto layers = binary_layers(*this);

@@ -31,6 +31,7 @@ class Expansion {
 
   int64_t size() const { return size_; }
   int64_t stored_values() const;
+  at::TensorOptions options() const { return weights_.options(); }
   void clear() { size_ = 0; }
   void append(const at::Tensor& prepared_rows, const at::Tensor& weights);
 

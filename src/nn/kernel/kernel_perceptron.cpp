@@ -60,6 +60,7 @@ at::Tensor support_scores(const detail::KernelFunction& kernel, const at::Tensor
 
 History KernelPerceptronImpl::fit(const at::Tensor& x, const at::Tensor& y, const FitOptions& fit) {
   const detail::TrainingMode mode(gamma);
+  const detail::FullPrecision precision;
   const int64_t outputs = options.out_features();
   const detail::Batch batch(x, y, support_rows, outputs, kKernelFit);
   detail::check_finite(batch.rows, batch.rows, kKernelFit);
@@ -116,8 +117,7 @@ History KernelPerceptronImpl::fit(const at::Tensor& x, const at::Tensor& y, cons
 }
 
 at::Tensor KernelPerceptronImpl::decision_function(const at::Tensor& x) const {
-  const detail::NoAutocast
-      no_autocast;  // As for cdist: half precision leaves a distance no digits.
+  const detail::FullPrecision precision;  // As for cdist: half precision leaves a distance no digits.
   const at::Tensor rows = detail::as_rows(x, support_rows, "KernelPerceptron");
   if (detail::is_sparse(rows)) detail::RowsView(rows, "KernelPerceptron");  // checks the indices
   const at::Tensor known = support();

@@ -57,8 +57,13 @@ int64_t KernelTrainer::run_epoch(const at::Tensor& order, int64_t block_size, in
     mistakes += run_block(block, steps_before);
     steps_before += block_size;
   }
-  for (size_t b = 0; b < blocks.size() && met[b] < recent_.size(); ++b) {
-    catch_up(blocks[b], prepared(blocks[b]), met[b]);
+  if (recent_.size() > 0) {  // Each block has yet to meet the mistakes from its own on.
+    const at::Tensor later = at::zeros(scores_.sizes(), recent_.options());
+    for (size_t b = 0; b < blocks.size() && met[b] < recent_.size(); ++b) {
+      later.narrow(0, static_cast<int64_t>(b) * block_size, blocks[b].numel()) =
+          recent_.at_block(prepared(blocks[b]), met[b]);
+    }
+    scores_.index_add_(0, order, later.cpu());
   }
   check_finite(scores_, batch_.rows, kKernelFit);
   recent_.clear();
@@ -73,18 +78,23 @@ at::Tensor KernelTrainer::prepared(const at::Tensor& indices) const {
   return kernel_.prepare(select_rows(batch_.rows, indices));
 }
 
-void KernelTrainer::catch_up(const at::Tensor& indices, const at::Tensor& rows, int64_t first) {
-  if (first < recent_.size()) scores_.index_add_(0, indices, recent_.at_block(rows, first).cpu());
-}
-
 int64_t KernelTrainer::run_block(const at::Tensor& indices, int64_t steps_before) {
   const at::Tensor rows = prepared(indices);
-  catch_up(indices, rows, 0);
+  at::Tensor gram;
+  if (recent_.size() > 0) {
+    at::Tensor earlier = recent_.at_block(rows);
+    if (!earlier.is_cpu()) {  // A second wait would cost more than a matrix that is not needed.
+      const at::Tensor both = at::cat({earlier, kernel_.between(rows, rows)}, 1).cpu();
+      gram = both.slice(1, 2 * outputs_).contiguous();
+      earlier = both.slice(1, 0, 2 * outputs_);
+    }
+    scores_.index_add_(0, indices, earlier);
+  }
   const at::Tensor targets = targets_.index_select(0, indices);
   const at::Tensor scores = scores_.index_select(0, indices).slice(1, 0, outputs_);
   if ((targets * scores).min().item<double>() > 0) return 0;
 
-  const at::Tensor gram = kernel_.between(rows, rows).cpu();
+  if (!gram.defined()) gram = kernel_.between(rows, rows).cpu();
   const at::Tensor steps = AT_DISPATCH_FLOATING_TYPES(
       gram.scalar_type(), "settle", [&] { return settle<scalar_t>(scores, targets, gram); });
   const at::Tensor wrong = steps.any(1).nonzero().flatten();

@@ -32,9 +32,6 @@ class KernelTrainer {
  private:
   at::Tensor prepared(const at::Tensor& indices) const;
 
-  /// Adds the effect of this epoch's mistakes, from the `first` on, to a block's scores.
-  void catch_up(const at::Tensor& indices, const at::Tensor& rows, int64_t first);
-
   int64_t run_block(const at::Tensor& indices, int64_t steps_before);
 
   const Batch& batch_;

@@ -51,15 +51,12 @@ History BackpropNetworkImpl::fit(const at::Tensor& x, const at::Tensor& y, const
                       false, false);
     return detail::Output{scores.detach(), error};
   };
-  const auto end_epoch = [&](History& /*history*/) {
-    for (const at::Tensor& tensor : weights) detail::check_finite(tensor, all.rows, kBackprop);
-  };
   const auto publish = [&] {
     detail::load_state(detail::state_of(*this), detail::state_of(*copy));
     steps.fill_(number);
   };
   return detail::train_network(*this, counters, all, fit,
-                               {options.batch_size(), take_step, end_epoch, publish});
+                               {kBackprop, copy->layers, options.batch_size(), take_step, {}, publish});
 }
 
 at::Tensor BackpropNetworkImpl::decision_function(const at::Tensor& x) const {

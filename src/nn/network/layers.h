@@ -51,6 +51,6 @@ inline bool suits_loops(const at::Tensor& tensor) {
 }
 
 /// tensor += step, scaled to a root mean square of `size`. A step of zeros adds nothing.
-void add_normalized(const at::Tensor& tensor, const at::Tensor& step, double size);
+void add_normalized(const at::Tensor& tensor, const at::Tensor& step, const at::Tensor& size);
 
 }  // namespace perceptron::detail

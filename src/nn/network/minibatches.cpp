@@ -30,6 +30,27 @@ bool has_collapsed(const Classifier& network, const Minibatch& all, int64_t most
          (worth * misclassified(scores, targets)).sum().item<double>() >= by_guessing * (1 - 1e-9);
 }
 
+/// Records the measures and checks the weights, with one read of the device. Returns the updates.
+int64_t read_epoch(const NetworkTraining& training, const Measures& measures,
+                   const at::Tensor& errors, History& history) {
+  std::vector<at::Tensor> scalars;
+  for (const auto& layer : training.layers)
+    scalars.push_back(layer->weight.sum() + layer->bias.sum());
+  for (const auto& [name, value] : measures) scalars.push_back(value);
+  scalars.push_back(errors.count_nonzero());
+  for (at::Tensor& scalar : scalars) scalar = scalar.to(at::kDouble);
+  const at::Tensor read = at::stack(scalars).cpu();
+  const double* value = read.const_data_ptr<double>();
+  for (size_t l = training.layers.size(); l-- > 0;) {
+    TORCH_CHECK_VALUE(std::isfinite(value[l]), training.who, ": the weights of layer ", l,
+                      " became NaN or infinite. Check the error that it is given, the learning "
+                      "rate, and the input's scale.");
+  }
+  value += training.layers.size();
+  for (const auto& measure : measures) history.curves[measure.first].push_back(*value++);
+  return static_cast<int64_t>(*value);
+}
+
 }  // namespace
 
 Minibatch all_rows(const at::Tensor& x, const at::Tensor& y, const at::Tensor& row_weights,
@@ -75,10 +96,9 @@ History train_network(Classifier& network, const at::Tensor& counters, const Min
       scores.slice(0, first, last) = output.scores;
       errors.slice(0, first, last) = output.error;
     }
-    loop.history.curves["train_error"].push_back(
-        misclassified(scores, targets).mean(at::kDouble).item<double>());
-    training.end_epoch(loop.history);
-    const auto updates = errors.count_nonzero().item<int64_t>();
+    Measures measures = training.end_epoch ? training.end_epoch() : Measures();
+    measures["train_error"] = misclassified(scores, targets).mean(at::kDouble);
+    const int64_t updates = read_epoch(training, measures, errors, loop.history);
     return {updates, /*converged=*/updates == 0};
   };
   History history = loop.run(network, Stop::kScheduleEnd, train_epoch, training.publish);

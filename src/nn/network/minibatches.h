@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/batch.h"
-#include "perceptron/classifier.h"
+#include "perceptron/multilayer.h"
 
 namespace perceptron::detail {
 
@@ -14,6 +14,7 @@ struct Minibatch {
   int64_t total_rows = INT64_MAX;  // of the training set
   bool first = false;              // of the run
   bool last = false;               // of its epoch
+  at::Tensor replayed_schedule;    // for a graph, which sees only tensors change; else undefined
 };
 
 /// Checks the caller's tensors against `like`, the network's input.
@@ -26,10 +27,15 @@ struct Output {
   at::Tensor error;
 };
 
+/// Scalar tensors, by the name of their curve. They are read from the device all at once.
+using Measures = std::map<std::string, at::Tensor>;
+
 struct NetworkTraining {
+  std::string_view who;
+  const SignLayers& layers;  // the ones that the steps move
   int64_t batch_size;
   std::function<Output(const Minibatch&)> step;
-  std::function<void(History&)> end_epoch;
+  std::function<Measures()> end_epoch;
   std::function<void()> publish;  // see EpochLoop::run
 };
 

@@ -6,6 +6,7 @@
 #include "core/matrix.h"
 #include "core/modes.h"
 #include "nn/network/layers.h"
+#include "nn/network/recorded_steps.h"
 #include "nn/network/step.h"
 #include "nn/registration.h"
 #include "nn/state.h"
@@ -36,15 +37,6 @@ std::vector<at::Tensor> hidden_signs(const SignLayers& layers, at::Tensor rows) 
   for (size_t l = 0; l + 1 < layers.size(); ++l)
     rows = signs.emplace_back(plain_sign(layers[l]->trace(rows).scores));
   return signs;
-}
-
-void check_weights(const SignLayers& layers) {
-  for (size_t l = layers.size(); l-- > 0;) {
-    TORCH_CHECK_VALUE(
-        std::isfinite((layers[l]->weight.sum() + layers[l]->bias.sum()).item<double>()), kNetwork,
-        ": the weights of layer ", l,
-        " became NaN or infinite. Check the error that it is given, and the input's scale.");
-  }
 }
 
 void draw_start(MultilayerPerceptronImpl& network, bool keep_given) {
@@ -92,12 +84,15 @@ History MultilayerPerceptronImpl::fit(const at::Tensor& x, const at::Tensor& y,
                     "MultilayerPerceptron::fit: scores are standardized over the batch, so it "
                     "needs two rows or more.");
   auto number = steps.item<int64_t>();
-  std::map<size_t, double> angles;
+  std::map<size_t, at::Tensor> angles;
   // The last step lives until the next is made. Were all its tensors freed first, the allocator
   // would hand their pages back to the system, only to fault them in again.
   std::unique_ptr<detail::Step> step;
+  detail::RecordedSteps recorded(*this);
   const auto take_step = [&](const detail::Minibatch& batch) {
-    step = std::make_unique<detail::Step>(*this, batch, number++);
+    ++number;
+    if (recorded.can_take(batch)) return recorded.take(batch);
+    step = std::make_unique<detail::Step>(*this, batch, number - 1);
     if (batch.last) angles = step->angles();
     step->move_layers();
     return step->output();
@@ -106,23 +101,24 @@ History MultilayerPerceptronImpl::fit(const at::Tensor& x, const at::Tensor& y,
   const at::Tensor probe =
       detail::select_rows(all.rows, detail::even_sample(all.rows.size(0), kProbeRows));
   std::vector<at::Tensor> signs = hidden_signs(layers, probe);
-  const auto end_epoch = [&](History& history) {
-    check_weights(layers);
+  const auto end_epoch = [&] {
+    detail::Measures measures;
     steps.fill_(number);
     const std::vector<at::Tensor> before =
         std::exchange(signs, step->recalibrate(probe, probe.size(0) == all.rows.size(0)));
     for (size_t l = 0; l < signs.size(); ++l) {
-      const auto record = [&](const char* name, double value) {
-        history.curves[c10::str("layer", l, ".", name)].push_back(value);
+      const auto measure = [&](const char* name) -> at::Tensor& {
+        return measures[c10::str("layer", l, ".", name)];
       };
       const at::Tensor by_unit = signs[l].view({-1, layers[l]->bias.numel()});
-      record("dead", by_unit.amin(0).eq(by_unit.amax(0)).mean(at::kDouble).item<double>());
-      record("flipping", (1 - (signs[l] * before[l]).mean().item<double>()) / 2);
-      record("angle", angles.contains(l) ? angles[l] : NAN);
+      measure("dead") = by_unit.amin(0).eq(by_unit.amax(0)).mean(at::kDouble);
+      measure("flipping") = signs[l].ne(before[l]).mean(at::kDouble);
+      measure("angle") = angles.contains(l) ? angles[l] : by_unit.new_full({}, NAN);
     }
+    return measures;
   };
   return detail::train_network(*this, counters, all, fit,
-                               {options.batch_size(), take_step, end_epoch});
+                               {kNetwork, layers, options.batch_size(), take_step, end_epoch});
 }
 
 at::Tensor MultilayerPerceptronImpl::decision_function(const at::Tensor& x) const {

@@ -6,8 +6,6 @@
 
 #include <ATen/ATen.h>
 
-#include <numbers>
-
 #include "nn/network/layers.h"
 #include "perceptron/sign.h"
 #include "support/random.h"
@@ -16,8 +14,9 @@ namespace perceptron::detail {
 namespace {
 
 /// The running averages cover about this many rows. More is less noisy, and lags further behind, so
-/// they cover more as the rate decays, up to the whole training set.
+/// they cover more as the rate decays, up to the most or the whole training set.
 constexpr double kAveragedRows = 1000;
+constexpr double kMostAveragedRows = 10'000;
 
 /// In deviations: several times the noise of a mean over a thousand rows.
 constexpr double kClearlyOff = 0.15;
@@ -76,6 +75,14 @@ double output_step_factor(int64_t inputs) {
   return kOutputGain / std::pow(inputs, kOutputPower);
 }
 
+double noise_for(const MultilayerPerceptronOptions& options, int64_t width) {
+  return options.noise().value_or(width <= kNarrowLayer ? kNarrowNoise : 0);
+}
+
+bool is_renormalized(const Minibatch& batch) {
+  return batch.schedule < kRenormalizedPart;
+}
+
 Step::Step(MultilayerPerceptronImpl& network, const Minibatch& batch, int64_t number)
     : network_(network), batch_(batch), number_(number), states_(network.layers.size()) {
   const size_t top = states_.size() - 1;
@@ -129,7 +136,7 @@ void Step::forward(size_t l, const at::Tensor& input) {
 
   const MultilayerPerceptronOptions& options = network_.options;
   const at::Tensor& z = state.standard.z;
-  const bool renormalized = batch_.schedule < kRenormalizedPart;
+  const bool renormalized = is_renormalized(batch_);
   if (renormalized) {
     const auto& kept = network_.hidden[l];
     const at::Tensor ratio = (kept.deviation * state.standard.inverse_deviation)
@@ -142,8 +149,7 @@ void Step::forward(size_t l, const at::Tensor& input) {
     at::Tensor by_unit = z.view({-1, layer.bias.numel()});
     at::addcmul_out(by_unit, (offset + state.shift - ratio * state.shift) * gain, by_unit, ratio);
   }
-  const double noise =
-      options.noise().value_or(z.size(1) <= kNarrowLayer ? kNarrowNoise : 0) * batch_.schedule;
+  const double noise = noise_for(options, z.size(1)) * batch_.schedule;
   if (noise > 0)
     z.add_(at::randn(z.sizes(), generator_for(seed_for(options, number_, l, true))).to(z.options()),
            noise);
@@ -189,10 +195,17 @@ void Step::check_errors() const {
   }
 }
 
+at::Tensor Step::scheduled(double value) const {
+  return batch_.replayed_schedule.defined()
+             ? batch_.replayed_schedule * value
+             : at::scalar_tensor(batch_.schedule * value, batch_.targets.options());
+}
+
 void Step::move_layers() const {
-  const double rate = network_.options.lr() * batch_.schedule;
+  const double rate = network_.options.lr();
   SignLayer& top = *network_.layers.back();
-  const double top_size = rate * output_step_factor(top.weight.numel() / top.bias.numel());
+  const at::Tensor top_size =
+      scheduled(rate * output_step_factor(top.weight.numel() / top.bias.numel()));
   // As in a hidden layer, the weights learn from centered inputs, and the bias alone moves the mean
   // score. Otherwise the inputs' common mean would take up most of each step.
   const SignLayer::Trace& trace = states_.back().trace;
@@ -203,11 +216,13 @@ void Step::move_layers() const {
   top.move_weight(trace, (by_unit(output_.error) - mean_error).view_as(output_.error), top_size);
   const at::Tensor& input = states_.size() > 1 ? states_.rbegin()[1].standard.signs : batch_.rows;
   top.bias.add_(by_unit(trace.scores - top.trace(input).scores).mean(0));
-  add_normalized(top.bias, mean_error, rate);
+  add_normalized(top.bias, mean_error, scheduled(rate));
 
-  const double newest = std::min(1.0, static_cast<double>(batch_.rows.size(0)) /
-                                          std::min(static_cast<double>(batch_.total_rows),
-                                                   kAveragedRows / std::max(batch_.schedule, 0.1)));
+  const auto rows = static_cast<double>(batch_.rows.size(0));
+  const double least =
+      rows / std::min(static_cast<double>(batch_.total_rows), kMostAveragedRows);
+  const at::Tensor newest =
+      scheduled(rows / kAveragedRows).clamp_(std::min(least, 1.0), 1);
   for (size_t l = 0; l < network_.hidden.size(); ++l) {
     const LayerState& state = states_[l];
     const auto& kept = network_.hidden[l];
@@ -217,9 +232,9 @@ void Step::move_layers() const {
     if (!state.error.defined()) continue;
     const double size =
         rate * network_.options.hidden_gain() * (1 + width_fraction(layer, kWideLayer));
-    layer.move_weight(state.trace, state.error, size);
+    layer.move_weight(state.trace, state.error, scheduled(size));
     add_normalized(state.shift, state.shift_error,
-                   size * std::sqrt(width_fraction(layer, kSlowShiftLayer)));
+                   scheduled(size * std::sqrt(width_fraction(layer, kSlowShiftLayer))));
     layer.bias.copy_(state.shift).mul_(kept.deviation).sub_(kept.mean);
   }
 }
@@ -249,16 +264,15 @@ std::vector<at::Tensor> Step::recalibrate(at::Tensor rows, bool all) const {
   return signs;
 }
 
-std::map<size_t, double> Step::angles() const {
-  std::map<size_t, double> angles;
+std::map<size_t, at::Tensor> Step::angles() const {
+  std::map<size_t, at::Tensor> angles;
   at::Tensor above = output_.error;
   for (size_t l = network_.hidden.size(); l-- > 0;) {
     if (!states_[l].error.defined()) break;
     const at::Tensor exact = rules::backward(feedback_for(l, above));
     const at::Tensor a = exact.flatten().to(at::kDouble);
     const at::Tensor b = states_[l].rule_error.flatten().to(at::kDouble);
-    angles[l] = (a.dot(b) / (a.dot(a) * b.dot(b)).sqrt()).clamp(-1, 1).acos().item<double>() * 180 /
-                std::numbers::pi;
+    angles[l] = (a.dot(b) / (a.dot(a) * b.dot(b)).sqrt()).clamp(-1, 1).acos().rad2deg();
     above = states_[l].standard.send_back(exact).first;
   }
   return angles;

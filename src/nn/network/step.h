@@ -9,6 +9,12 @@ namespace perceptron::detail {
 /// What the rate is multiplied by for the weights of an output unit with this many inputs.
 double output_step_factor(int64_t inputs);
 
+/// The standard deviation of the noise on a hidden layer with `width` scores a row, at the start.
+double noise_for(const MultilayerPerceptronOptions& options, int64_t width);
+
+/// Whether the scores follow the running averages, rather than the batch's own.
+bool is_renormalized(const Minibatch& batch);
+
 /// One step of a sign network: forward, back, and then every layer moves.
 class Step {
  public:
@@ -29,7 +35,7 @@ class Step {
 
   /// For each hidden layer that has an error, the angle in degrees between that and the error that
   /// `rules::backward` would give it. NaN where either is zero.
-  std::map<size_t, double> angles() const;
+  std::map<size_t, at::Tensor> angles() const;
 
  private:
   struct LayerState {
@@ -45,6 +51,9 @@ class Step {
   void forward(size_t l, const at::Tensor& input);
   Feedback feedback_for(size_t l, const at::Tensor& next_error) const;
   at::Tensor error_for(const at::Tensor& scores) const;
+
+  /// `value` times the schedule, as a scalar tensor.
+  at::Tensor scheduled(double value) const;
 
   MultilayerPerceptronImpl& network_;
   const Minibatch& batch_;
