@@ -8,5 +8,5 @@ dependencies:
   - python=3.13
   - pytorch>=2.13=cpu*
   - numpy
-  - mypy
-  - ruff
+  - mypy=1.20
+  - ruff=0.16

@@ -5,6 +5,7 @@ dependencies:
   - numpy
   - pip
   - scikit-build-core
+  - binutils
   - ipykernel
   - nbclient
   - onnxruntime=*=*cpu

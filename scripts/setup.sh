@@ -27,7 +27,9 @@ build() {
   mkdir -p "$build"
   local log=$build/configure.log
   local PATH=$environment/bin:$PATH
-  if [[ ! -f $build/CMakeCache.txt || ! -f $build/build.ninja ]]; then
+  # Once CI has asked for warnings as errors, they stay on.
+  if [[ ! -f $build/CMakeCache.txt || ! -f $build/build.ninja ]] ||
+    { [[ ${CI:-} == true ]] && ! grep -q '^PERCEPTRON_WERROR:BOOL=true' "$build/CMakeCache.txt"; }; then
     echo "Building. The first time takes a few minutes." >&2
     env -u CXXFLAGS -u LDFLAGS cmake -S "$root" -B "$build" -G Ninja \
       -DCMAKE_PREFIX_PATH="$environment" -DCMAKE_CXX_COMPILER="$environment/bin/c++" \

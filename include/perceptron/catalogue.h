@@ -13,6 +13,9 @@ namespace perceptron {
 /// The built-in models.
 std::span<const ModelSpec> catalogue();
 
+/// Those that `compare` takes when it is given none.
+std::vector<ModelSpec> default_models(std::optional<Metric> metric = {});
+
 /// The spec for a name such as "svm" or "svm:C=10", from `own` or else the catalogue. Throws Error,
 /// with the names there are, for any other.
 ModelSpec find_model(std::string_view name, std::span<const ModelSpec> own = {});
@@ -74,7 +77,7 @@ struct TrainOptions {
 
   Interrupt interrupt;
 
-  /// Where the nonlinear models train. Results come back to the CPU.
+  /// Where the models that can use a device train. Results come back to the CPU.
   at::Device device = at::kCPU;
 };
 

@@ -12,8 +12,8 @@ struct CompareOptions {
   ModelChoices models;             // names or specs; by default the catalogue's choice
   std::optional<int64_t> repeats;  // by default from 200 for small data down to 5 for huge
   TrainOptions train;              // its `progress` counts repeats
-  bool replay = true;              // record Comparison::replay, which only the HTML report shows
-  std::vector<int64_t> sizes;      // numbers of training rows, for a learning curve
+  bool replay = true;          // record Comparison::replay, for the report and the figure of orders
+  std::vector<int64_t> sizes;  // numbers of training rows, for a learning curve
 };
 
 /// Where the repeats come from.

@@ -33,8 +33,8 @@ struct ModelSpec {
   bool is_max_margin = false;
   bool is_nonlinear = false;
   bool trains_on_device = false;  // the one that the study is given; else always on the CPU
-  bool trains_in_float = false;  // for speed, wherever the rows are standardized
-  bool has_curves = false;       // `compare` records its test error by epoch, and keeps its curves
+  bool trains_in_float = false;   // for speed, wherever the rows are standardized
+  bool has_curves = false;        // `compare` records its test error by epoch, and keeps its curves
   std::vector<std::string> need_double;  // the options that undo `trains_in_float` when chosen
   Settings chosen;                       // the values that replace defaults
 

@@ -53,6 +53,7 @@ void bind_data(py::module_& m) {
           });
   py::class_<Schema>(m, "Schema")
       .def_readonly("classes", &Schema::classes)
+      .def_readonly("against_rest", &Schema::against_rest)
       .def_property_readonly("label", [](const Schema& own) { return own.label.name; });
   py::class_<Frame>(m, "Frame").def(py::init(&frame_of));
   py::class_<Dataset>(m, "Dataset")

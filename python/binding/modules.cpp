@@ -77,6 +77,14 @@ auto method(Result (Part::*own)(Arguments...) const) {
   };
 }
 
+/// An exact solver's spec has no `lr`, but its `update` uses one.
+int64_t descend(const Shell& shell, const at::Tensor& x, const at::Tensor& y,
+                std::optional<int64_t> total_rows, std::optional<double> lr) {
+  auto& baseline = shell.as<Baseline>();
+  baseline.options.lr(lr);
+  return baseline.update(x, y, total_rows);
+}
+
 template <class... Impls>
 void reset_parameters(const Shell& shell) {
   const auto reset = [](auto* module) {
@@ -160,7 +168,7 @@ void bind_modules(py::module_& m) {
       .def("objective", method(&LinearClassifier::objective), ReleaseGil())
       .def("update", method(&PerceptronImpl::update), ReleaseGil())
       .def("apply_error", method(&PerceptronImpl::apply_error), ReleaseGil())
-      .def("descend", method(&Baseline::update), ReleaseGil())
+      .def("descend", &descend, ReleaseGil())
       .def("unpacked_scores", method(&BinaryNetworkImpl::unpacked_scores), ReleaseGil())
       .def("support", method(&KernelPerceptronImpl::support))
       .def("step", method(&MultilayerPerceptronImpl::step), ReleaseGil())

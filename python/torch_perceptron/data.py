@@ -112,11 +112,11 @@ def _read_arrays(x: Tensor, labels: Any, schema: Any) -> Any:
     if schema is None:
         return native.from_arrays(x, as_tensor(indices), [str(one) for one in found])
     known = {_key(name): k for k, name in enumerate(schema.classes)}
-    if unknown := [one for one in found if _key(str(one)) not in known]:
+    unknown = [one for one in found if _key(str(one)) not in known]
+    if unknown and not schema.against_rest:
         raise ValueError(f"the label {unknown[0]} is not one of the classes: {schema.classes}.")
-    return native.rows_like(
-        x, torch.tensor([known[_key(str(one))] for one in found])[indices], schema
-    )
+    classes = torch.tensor([known.get(_key(str(one)), 0) for one in found])
+    return native.rows_like(x, classes[indices], schema)
 
 
 def _key(name: str) -> float | str:

@@ -64,7 +64,7 @@ class _Baseline(_Linear):
         The penalty is divided among the training set's `total_rows`, by default those seen so far.
         """
         total = None if total_rows is None else whole(total_rows, "total_rows")
-        return int(self._change("descend", self._input(x), as_tensor(y), total))
+        return int(self._change("descend", self._input(x), as_tensor(y), total, self.options["lr"]))
 
 
 class LogisticRegression(_Baseline):

@@ -17,9 +17,10 @@ std::string command_line(const CLI::App& command) {
   std::string line = "perceptron compare";
   for (const CLI::Option* option : command.get_options()) {
     const std::string name = option->get_name();
-    if (option->count() == 0 || name == "--report" || name == "--plot") continue;
+    if (option->count() == 0 || name == "--report" || name == "--plot" || name == "--figure")
+      continue;
     std::string value = fmt::to_string(fmt::join(option->results(), ","));
-    if (name == "DATA" || name == "--test" || name == "--labels-file")
+    if (name == "DATA" || name == "--test" || name.ends_with("-labels-file"))
       value = std::filesystem::path(value).filename();
     if (!option->get_positional()) line += " " + name;
     if (option->get_expected_max() > 0) line += " " + value;
@@ -28,7 +29,7 @@ std::string command_line(const CLI::App& command) {
 }
 
 struct CompareCommand {
-  std::filesystem::path data, test, plot, report;
+  std::filesystem::path data, test, test_labels, plot, report;
   ReadOptions read;
   std::vector<std::string> names;
   CompareOptions options;
@@ -42,9 +43,14 @@ struct CompareCommand {
     std::optional<Dataset> test_rows;
     if (!data.empty()) rows = announced(read_dataset(data, read));
     if (rows && !test.empty()) {
-      test_rows = announced(read_dataset(
-          test, rows->schema, Labelled::kYes,
-          {.header = read.header, .encoding = read.encoding, .decimal = read.decimal}));
+      const ReadOptions for_test{.header = read.header,
+                                 .labels_file = test_labels,
+                                 .encoding = read.encoding,
+                                 .decimal = read.decimal};
+      if (!read.labels_file.empty() && labels_file_of(test, for_test).empty() &&
+          rows->schema.format == Format::kTable)
+        throw Error("the test rows need their labels too. Give them with --test-labels-file.");
+      test_rows = announced(read_dataset(test, rows->schema, Labelled::kYes, for_test));
     }
     ProgressLine progress("Comparing");
     options.train.progress = progress.callback();
@@ -62,7 +68,8 @@ struct CompareCommand {
   }
 
   void run(const CLI::App& command) {
-    const Outputs outputs({plot, report}, {data, test, labels_file_of(data, read)}, json);
+    const Outputs outputs({plot, report}, {data, test, test_labels, labels_file_of(data, read)},
+                          json);
     read.lines = !report.empty();
     options.replay = read.lines || std::ranges::count(figures, FigureName::kOrders) > 0;
     const Comparison comparison = study();
@@ -98,6 +105,9 @@ void add_compare(CLI::App& app) {
           ->option_text(" ");
   command.add_option("--test", job->test, "Test rows (default: stratified 70/30 splits)")
       ->needs(data)
+      ->option_text("FILE");
+  command.add_option("--test-labels-file", job->test_labels, "As --labels-file, for the test rows")
+      ->needs("--test")
       ->option_text("FILE");
   CLI::Option* const generate =
       add_typed(
@@ -146,9 +156,7 @@ void add_compare(CLI::App& app) {
   command.get_option("--group")->excludes("--test");
   command.callback([job, &command] {
     ModelChoices models = job->options.models = job->names;
-    for (const ModelSpec& spec : catalogue()) {
-      if (job->names.empty() && spec.compared_by_default) models.emplace_back(spec);
-    }
+    if (models.empty()) models = default_models(job->options.train.metric);
     if (!job->report.empty()) models.emplace_back("perceptron");  // The report replays one.
     note_idle_options(job->options.train, models);
     job->run(command);

@@ -37,7 +37,8 @@ int run(int argc, char** argv) {
 }
 
 /// An input is mapped into memory, so reading what was cut off it raises SIGBUS.
-void on_cut_input(int /*signal*/) {
+void on_cut_input(int /*signal*/, siginfo_t* cause, void* /*context*/) {
+  if (cause->si_code != BUS_ADRERR) std::abort();  // Any other cause is a crash.
   constexpr std::string_view kMessage =
       "perceptron: an input file was cut short while it was being read. Run this again when it is "
       "complete.\n";
@@ -54,7 +55,10 @@ int fail(const std::string& message) {
 
 int main(int argc, char** argv) {
   std::signal(SIGXFSZ, SIG_IGN);  // A size limit then fails the write, as a full disk does.
-  std::signal(SIGBUS, on_cut_input);
+  struct sigaction action{};
+  action.sa_sigaction = on_cut_input;
+  action.sa_flags = SA_SIGINFO;
+  ::sigaction(SIGBUS, &action, nullptr);
   int status = 0;
   try {
     status = run(argc, argv);

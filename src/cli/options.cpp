@@ -161,7 +161,8 @@ void add_train_options(CLI::App& command, TrainOptions& options) {
   add_typed(
       command, "--device", OptionType::one_of({"cpu", "cuda"}),
       [&options](const std::string& name) { options.device = at::Device(name); },
-      "Where the exact solvers, the kernel perceptron and the networks train: cpu (default) or cuda");
+      "Where the exact solvers, the kernel perceptron and the networks train: cpu (default) or "
+      "cuda");
   const OptionType seed{"a whole number from 0", [](std::string_view text) {
                           return parse<uint64_t>(text) ? std::optional<std::string>(text)
                                                        : std::nullopt;

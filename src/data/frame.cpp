@@ -37,6 +37,7 @@ int64_t rows_of(const Frame::Cells& column) {
 formats::File as_csv(const Frame& frame) {
   TORCH_CHECK_VALUE(!frame.columns.empty(), "The data frame has no columns.");
   const int64_t rows = rows_of(frame.columns[0]);
+  TORCH_CHECK_VALUE(rows > 0, "The data frame has no rows.");
   std::vector<fmt::memory_buffer> parts(2 + rows / kRowsInPart);  // the header first
   const auto end_cell = [&](fmt::memory_buffer& text, size_t j) {
     text.push_back(j + 1 == frame.columns.size() ? '\n' : ',');
@@ -62,6 +63,7 @@ formats::File as_csv(const Frame& frame) {
     fmt::memory_buffer text;
     for (int64_t i = part * kRowsInPart; i < std::min(rows, (part + 1) * kRowsInPart); ++i) {
       for (size_t j = 0; j < cells.size(); end_cell(text, j++)) {
+        const size_t before = text.size();
         std::visit(
             [&]<class T>(const T* values) {
               if constexpr (std::is_arithmetic_v<T>) {
@@ -71,6 +73,8 @@ formats::File as_csv(const Frame& frame) {
               }
             },
             cells[j]);
+        if (cells.size() == 1 && text.size() == before)
+          append_quoted(text, "");  // not a blank line
       }
     }
     parts[part + 1] = std::move(text);
@@ -82,21 +86,31 @@ formats::File as_csv(const Frame& frame) {
   return {"the data frame", views};
 }
 
-Dataset read_frame(const Frame& frame, ReadOptions options, const Schema* schema, bool labelled) {
-  options.header = frame.named;
-  return read_file(as_csv(frame), {options, schema, labelled});
+}  // namespace
+
+formats::TableLayout frame_layout(const Frame& frame, const formats::Text& csv) {
+  formats::TableLayout layout{
+      .dialect = {',', '\n'}, .width = std::ssize(frame.columns), .body = csv.all()};
+  if (frame.named) {
+    formats::Cells header(csv.all(), layout.dialect);
+    for (size_t j = 0; j < frame.columns.size(); ++j)
+      layout.names.push_back(formats::unescape(header.next()));
+    layout.body = {header.position(), header.end()};
+  }
+  layout.sample = formats::first_records(csv, layout.dialect, formats::kSampleRecords, layout.body);
+  return layout;
 }
 
-}  // namespace
 }  // namespace data
 
 Dataset read_dataset(const Frame& frame, const ReadOptions& options) {
-  return data::read_frame(frame, options, nullptr, true);
+  return data::read_file(data::as_csv(frame), {.options = options, .frame = &frame});
 }
 
 Dataset read_dataset(const Frame& frame, const Schema& schema, Labelled labelled,
                      const ReadOptions& options) {
-  return data::read_frame(frame, options, &schema, labelled == Labelled::kYes);
+  return data::read_file(data::as_csv(frame),
+                         {options, &schema, labelled == Labelled::kYes, nullptr, &frame});
 }
 
 }  // namespace perceptron

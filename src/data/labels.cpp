@@ -26,7 +26,9 @@ struct Class {
 
 /// As for a category. But a lone letter keeps its case, since a and A are classes in handwriting.
 std::string class_key(const std::string& label, Matching matching) {
-  return label.size() == 1 ? label : category_key(label, matching);
+  const std::string key = category_key(label, matching);
+  const auto characters = std::ranges::count_if(label, [](char c) { return (c & 0xC0) != 0x80; });
+  return characters == 1 && !formats::to_number(key) ? label : key;
 }
 
 /// Where labels are taken as written, NA can be a class.

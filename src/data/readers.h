@@ -20,6 +20,7 @@ struct Request {
   bool labelled = true;
   /// For a file that is read in parts: the first part sets this, and the others are laid out by it.
   std::optional<formats::TableLayout>* layout = nullptr;
+  const Frame* frame = nullptr;  // that the file was written from, so that its layout is known
 };
 
 /// A dataset whose labels are still words.
@@ -29,6 +30,8 @@ struct Unlabelled {
 };
 
 Dataset read_file(const formats::File& given, const Request& request);
+
+formats::TableLayout frame_layout(const Frame& frame, const formats::Text& csv);
 
 Unlabelled read_table_rows(const formats::Text& text, const Request& request);
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <charconv>
 
+#include "formats/unicode.h"
 #include "support/list_some.h"
-#include "support/lowercase.h"
 
 namespace perceptron::data {
 
@@ -46,7 +46,8 @@ int64_t TablePlan::resolve(const std::string& given, std::string_view option) co
       number <= layout_.width) {
     return number - 1;
   }
-  const auto alike = std::ranges::find(layout_.names, lowercase(given), lowercase);
+  const auto alike =
+      std::ranges::find(layout_.names, formats::fold_case(given), formats::fold_case);
   text_.file().fail(fmt::format("{} {} is not a column. {}", option, formats::quoted(given),
                                 alike == layout_.names.end()
                                     ? available()
@@ -139,11 +140,10 @@ void TablePlan::plan_like(const Schema& known, bool needs_label) {
   const auto locate = [&](const Column& column, int64_t slot) {
     if (by_name && !column.name.empty()) {
       auto found = positions_.find(column.name);
-      if (found ==
-          positions_
-              .end()) {  // It may be there in another case, if that is no other column's name.
+      // It may be there in another case, if that is no other column's name.
+      if (found == positions_.end()) {
         found = std::ranges::find_if(positions_, [&](const auto& entry) {
-          return lowercase(entry.first) == lowercase(column.name) &&
+          return formats::fold_case(entry.first) == formats::fold_case(column.name) &&
                  entry.first != known.label.name &&
                  std::ranges::count(known.columns, entry.first, &Column::name) == 0;
         });

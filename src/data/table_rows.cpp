@@ -40,6 +40,7 @@ formats::HeaderHint header_hint(const Request& request) {
 }
 
 formats::TableLayout layout_of(const formats::Text& text, const Request& request) {
+  if (request.frame != nullptr) return frame_layout(*request.frame, text);
   if (text.file().first_line > 1) {
     formats::TableLayout layout = **request.layout;
     layout.body = text.all();

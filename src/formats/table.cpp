@@ -27,7 +27,7 @@ struct ChunkContents {
   int64_t rows = 0;
   int64_t repeated_headers = 0;
   ChunkLabels labels;
-  std::vector<Vocabulary> words;  // by slot
+  std::vector<WordCodes> words;  // by slot
   std::set<int64_t> irregular;
   std::vector<const char*> starts;
 };
@@ -169,7 +169,7 @@ Table read_chunks(const Text& text, const TableLayout& layout, const TableReques
     text.file().release(chunks[i].text);
   });
 
-  std::vector<Vocabulary> all(table.slots);
+  std::vector<WordCodes> all(table.slots);
   ChunkLabels all_labels;
   table.irregular.resize(table.slots);
   for (int64_t i = 0; i < count; ++i) {
@@ -193,7 +193,7 @@ Table read_chunks(const Text& text, const TableLayout& layout, const TableReques
     all_labels.append(chunk.labels);
     text.file().release(chunks[i].text);  // Merging read its words again.
   }
-  for (const Vocabulary& vocabulary : all) table.words.push_back(vocabulary.words());
+  for (const WordCodes& vocabulary : all) table.words.push_back(vocabulary.words());
   table.labels = std::move(all_labels).finish();
   return table;
 }

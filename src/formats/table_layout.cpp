@@ -7,8 +7,8 @@
 
 #include "formats/amount.h"
 #include "formats/arff.h"
+#include "formats/unicode.h"
 #include "formats/words.h"
-#include "support/lowercase.h"
 
 namespace perceptron::formats {
 namespace {
@@ -27,7 +27,7 @@ class Inspector {
  public:
   Inspector(const Text& text, const HeaderHint& hint) : text_(text), hint_(hint) {
     if (hint.known_names) {
-      for (const std::string& name : *hint.known_names) known_.insert(lowercase(name));
+      for (const std::string& name : *hint.known_names) known_.insert(fold_case(name));
     }
     layout_.dialect = {';', text.newline(), /*single_quotes=*/text.all().starts_with('\'')};
     // Under a lone known name, a comma is a decimal one.
@@ -84,8 +84,9 @@ class Inspector {
   /// Half of the known names will do, unless they are numbers, which any row might hold.
   bool names_known(const Record& record) const {
     std::unordered_set<std::string> found;
+    if (known_.empty()) return false;
     for (const std::string_view cell : record.cells) {
-      if (known_.contains(lowercase(cell))) found.insert(lowercase(cell));
+      if (std::string name = fold_case(cell); known_.contains(name)) found.insert(std::move(name));
     }
     const bool words = std::ranges::any_of(found, [&](auto& name) { return !is_number(name); });
     return !found.empty() && (words ? 2 : 1) * found.size() >= known_.size();
@@ -257,7 +258,7 @@ class Inspector {
 
   const Text& text_;
   const HeaderHint& hint_;
-  std::unordered_set<std::string> known_;  // in lower case
+  std::unordered_set<std::string> known_;  // case-folded
   TableLayout layout_;
   std::vector<Record> all_;
   Records rest_;  // those not yet taken as a title or the header

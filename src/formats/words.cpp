@@ -35,7 +35,7 @@ std::string unescape(std::string_view cell) {
   return text;
 }
 
-int32_t Vocabulary::add(std::string_view text, int64_t count) {
+int32_t WordCodes::add(std::string_view text, int64_t count) {
   // Most labels are a short list, where looking at each beats hashing.
   auto code = static_cast<int32_t>(texts_.size());
   if (texts_.size() <= 4)
@@ -49,13 +49,13 @@ int32_t Vocabulary::add(std::string_view text, int64_t count) {
   return code;
 }
 
-std::vector<int32_t> Vocabulary::merge(const Vocabulary& other) {
+std::vector<int32_t> WordCodes::merge(const WordCodes& other) {
   std::vector<int32_t> codes(other.texts_.size());
   for (size_t i = 0; i < codes.size(); ++i) codes[i] = add(other.texts_[i], other.counts_[i]);
   return codes;
 }
 
-std::vector<Word> Vocabulary::words() const {
+std::vector<Word> WordCodes::words() const {
   std::vector<Word> words(texts_.size());
   for (size_t i = 0; i < words.size(); ++i) {
     words[i] = {unescape(texts_[i]), counts_[i], texts_[i].data()};

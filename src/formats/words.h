@@ -26,15 +26,12 @@ struct Word {
 };
 
 /// Gives each distinct text a code, in order of appearance. It borrows the texts.
-class Vocabulary {
+class WordCodes {
  public:
   int32_t add(std::string_view text, int64_t count = 1);
 
   /// Adds all of `other`, and returns the code here of each of its codes.
-  std::vector<int32_t> merge(const Vocabulary& other);
-
-  /// By code, as they were added.
-  const std::vector<std::string_view>& texts() const { return texts_; }
+  std::vector<int32_t> merge(const WordCodes& other);
 
   /// By code, unescaped.
   std::vector<Word> words() const;
@@ -55,7 +52,7 @@ struct Labels {
 /// The labels of a part of a file.
 struct ChunkLabels {
   std::vector<int32_t> codes;
-  Vocabulary vocabulary;
+  WordCodes vocabulary;
 
   void append(const ChunkLabels& next);
   Labels finish() && { return {std::move(codes), vocabulary.words()}; }

@@ -162,7 +162,9 @@ void add_points(Panel& panel, const at::Tensor& x, const at::Tensor& y,
 }
 
 void add_line(Panel& panel, const at::Tensor& line, Style style, std::string label) {
-  panel.marks.push_back({Shape::kLine, report::line_across(panel, line), style, std::move(label)});
+  std::vector<Point> ends = report::line_across(panel, line);
+  if (ends.empty() && !label.empty()) label += ": no line, since its weights are zero";
+  panel.marks.push_back({Shape::kLine, std::move(ends), style, std::move(label)});
 }
 
 void add_boundary(Panel& panel, const Classifier& model, Style style, std::string label) {

@@ -27,7 +27,7 @@ Panel ranking_panel(bool roc, const at::Tensor& y, const std::string& positive,
                     const std::string& rows) {
   const Range unit{-0.02, 1.02};
   const auto chance = y.to(at::kDouble).mean().item<double>();
-  return {.title = fmt::format("Finding {} in {}", positive, rows),
+  return {.title = fmt::format("Class '{}' among {}", positive, rows),
           .x = {.label = roc ? "false positive rate" : "recall", .range = unit},
           .y = {.label = roc ? "true positive rate (recall)" : "precision", .range = unit},
           .marks = {{Shape::kLine,
@@ -66,6 +66,8 @@ void add_ranking(Panel& panel, bool roc, const Answers& answers, const at::Tenso
     panel.marks.push_back({Shape::kCircles,
                            {place({0, right, called - right})},
                            {.color = style.color, .size = 1.2}});
+  panel.marks.push_back(
+      {Shape::kCircles, {}, {.color = kInk, .size = 1.2}, "the threshold in use"});
 }
 
 bool has_both_classes(const at::Tensor& y) {
@@ -127,6 +129,9 @@ Figure sizes_figure(const Comparison& comparison) {
     }
   }
   panel.marks.insert(panel.marks.end(), curves.begin(), curves.end());
+  // Models often tie, so the dashed lines are drawn again over the solid ones.
+  std::ranges::copy_if(curves, std::back_inserter(panel.marks),
+                       [](const Marks& curve) { return curve.style.dash > 0; });
   return {.panels = {panel}, .panel_width = 560};
 }
 

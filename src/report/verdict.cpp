@@ -135,9 +135,10 @@ std::string on_overlap(const Comparison& comparison) {
     return is_nonlinear(model) || model.measured.empty() ||
            (model.behind && model.behind->significant);
   });
-  return linear_ones_lose ? "A nonlinear model beats every linear one here."
-                          : "No nonlinear model clearly beats the linear ones, which suggests that "
-                            "the classes overlap.";
+  if (linear_ones_lose) return "A nonlinear model beats every linear one here.";
+  return is_nonlinear(models[comparison.best])
+             ? "A nonlinear model is ahead, but these rows and repeats are too few to be sure."
+             : "No nonlinear model beats the linear ones, which suggests that the classes overlap.";
 }
 
 std::string on_separability(const Comparison& comparison) {

@@ -29,10 +29,10 @@ std::string shown_gain(Metric metric, double gain, int extra = 0);
 /// One more decimal where there are enough test rows for it.
 int extra_decimals(const Comparison& comparison);
 
-/// "always no", "class fractions"
+/// "commonest class", "class fractions"
 std::string baseline_name(const Comparison& comparison);
 
-/// "200 stratified 70/30 splits"
+/// "200 random splits"
 std::string repeats_phrase(const Comparison& comparison);
 
 /// "100 rows, 2 features, 2 classes"

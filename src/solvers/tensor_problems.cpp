@@ -84,7 +84,7 @@ TensorProblems::TensorProblems(const at::Tensor& x, const at::Tensor& y,
   std::iota(shared_.signs.rows.begin(), shared_.signs.rows.end(), 0);
   shared_.signs.coefficients.assign(rows, 1 / static_cast<double>(rows));
   shared_.mean_squares = shared_.zero_weights();
-  shared_.products->sum_squares( shared_.signs, shared_.mean_squares);
+  shared_.products->sum_squares(shared_.signs, shared_.mean_squares);
   if (!std::isfinite(shared_.mean_square_length())) detail::fail_not_finite(x, who);
 }
 

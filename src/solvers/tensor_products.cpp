@@ -116,7 +116,8 @@ class DeviceProducts : public Products {
 
 }  // namespace
 
-// Wider rows are best solved by coordinate descent, which is sequential. Apple's GPUs have no double.
+// Wider rows are best solved by coordinate descent, which is sequential. Apple's GPUs have no
+// double.
 bool stays_on_device(const at::Tensor& rows) {
   return !rows.is_cpu() && !rows.is_mps() && !detail::is_sparse(rows) &&
          rows.numel() >= kLeastDeviceValues && rows.size(1) <= Hessian::kMaxFactorFeatures;

@@ -156,6 +156,14 @@ std::span<const ModelSpec> catalogue() {
   return kCatalogue;
 }
 
+std::vector<ModelSpec> default_models(std::optional<Metric> metric) {
+  std::vector<ModelSpec> models;
+  std::ranges::copy_if(catalogue(), std::back_inserter(models),
+                       metric == Metric::kLogLoss ? &ModelSpec::gives_probabilities
+                                                  : &ModelSpec::compared_by_default);
+  return models;
+}
+
 ModelSpec find_model(std::string_view name, std::span<const ModelSpec> own) {
   const size_t colon = name.find(':');
   std::vector<std::string> names;

@@ -61,11 +61,7 @@ Models compared_models(const CompareOptions& options, const Schema& schema) {
       throw Error("two models are named '" + choice.name + "'. Give each its own name.");
     }
   }
-  for (const ModelSpec& spec : catalogue()) {
-    const bool usual = options.train.metric == Metric::kLogLoss ? spec.gives_probabilities
-                                                                : spec.compared_by_default;
-    if (options.models.empty() && usual) models.push_back(spec);
-  }
+  if (models.empty()) models = default_models(options.train.metric);
   return configured(std::move(models), options.train, schema);
 }
 

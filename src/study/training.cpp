@@ -46,6 +46,8 @@ std::vector<ModelSpec> configured(std::vector<ModelSpec> specs, const TrainOptio
     if (std::ranges::none_of(specs, takes) && std::ranges::none_of(catalogue(), takes))
       throw Error(fmt::format("no model has an option '{}'.", setting.first));
   }
+  if (options.settings.contains("C") && options.settings.get_if_set<bool>("tune").value_or(false))
+    throw Error("`tune` chooses `C`, so give only one of them.");
   Settings typed = typed_settings(options);
   if (!schema.image.empty()) typed["image"] = fmt::to_string(fmt::join(schema.image, "x"));
   for (ModelSpec& spec : specs) {

@@ -12,15 +12,16 @@
 namespace perceptron::study {
 namespace {
 
-/// A curve of the test error scores at most this many rows, and no more than training has, so that
-/// it costs a fraction of an epoch. It is only shown, and decides nothing.
-constexpr int64_t kCurveRows = 2000;
+/// A curve of the test error scores as many rows as training has, within these bounds: more is
+/// smoother, and slows each epoch. It is only shown, and decides nothing.
+constexpr int64_t kFewestCurveRows = 500;
+constexpr int64_t kMostCurveRows = 2000;
 
 std::vector<Callback> curve_callbacks(const ModelSpec& spec, const Examples& train,
                                       const Examples& test, at::Device device) {
   if (!spec.has_curves) return {};
-  const at::Tensor rows =
-      detail::even_sample(test.y.numel(), std::min(train.y.numel(), kCurveRows));
+  const at::Tensor rows = detail::even_sample(
+      test.y.numel(), std::clamp(train.y.numel(), kFewestCurveRows, kMostCurveRows));
   return {record_error(detail::select_rows(test.x, rows).to(device), test.y.index_select(0, rows))};
 }
 

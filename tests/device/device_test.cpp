@@ -169,7 +169,8 @@ TEST_P(OnDevice, TheLinearModelsTrainAndStayThere) {
     reference->fit(x, y, FitOptions().max_epochs(3));
     model->fit(x.to(device), y.to(device), FitOptions().max_epochs(3));
     EXPECT_EQ(model->update(x.to(device), y.to(device)), reference->update(x, y));
-    for (const at::Tensor& tensor : model->buffers()) EXPECT_EQ(tensor.device().type(), device.type());
+    for (const at::Tensor& tensor : model->buffers())
+      EXPECT_EQ(tensor.device().type(), device.type());
     EXPECT_THAT(values(model->decision_function(x.to(device))),
                 are(values(reference->decision_function(x)), 1e-9));
   };

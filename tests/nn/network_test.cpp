@@ -159,7 +159,7 @@ TEST(Network, KeepsItsFoldedBiasRightWhenItConvergesEarlyFarFromTheOrigin) {
   EXPECT_EQ(fraction_right(*network, x, y), 1);
 }
 
-TEST(Network, ARuleWrittenForTheFirstFeedbackStillTrains) {
+TEST(Network, ARuleThatMultipliesByNextWeightItselfTrains) {
   const auto sign_symmetry = [](const Feedback& feedback) {
     const auto& weight = feedback.next_weight;
     return feedback.next_error.mm(weight.sign() * weight.abs().mean()) *

@@ -133,6 +133,14 @@ def test_a_binary_network_is_saved_as_bits_and_trains_further(public):
         assert as_json("evaluate", name, f"{digits}.tes")["accuracy"] > 0.947
 
 
+def test_test_rows_can_have_a_labels_file_too():
+    Path("rows").write_text("0.5\n1\n8\n9.5\n")
+    Path("labels").write_text("a\na\nb\nb\n")
+    command = ("compare", "rows", "--labels-file", "labels", "--test", "rows", "--models", "svm")
+    assert "--test-labels-file" in perceptron(*command, status=1).stderr
+    assert as_json(*command, "--test-labels-file", "labels")["test_rows"] == 4
+
+
 def test_a_device_that_is_not_there_gets_a_clear_error():
     command = ("train", FRUIT, "--model", "multilayer", "--device", "cuda", "-o", "model")
     hidden = {**os.environ, "CUDA_VISIBLE_DEVICES": ""}
@@ -221,17 +229,22 @@ def test_a_few_more_rows_do_not_make_a_model_forget_the_rest(public):
 def test_a_file_that_is_cut_while_it_is_read_gets_a_message():
     perceptron("train", FRUIT, "-o", "model")
     for job in (["predict", "model"], ["train", "-o", "other"]):  # One reads it, and one maps it.
-        Path("rows").write_text("150,red,10.5\n" * 3_000_000)
-        command = [BIN / "perceptron", *job, "rows", "--threads", "1"]
-        with subprocess.Popen(
-            command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
-        ) as process:
-            own = Path(f"/proc/{process.pid}")
-            while "/rows" not in (own / "maps").read_text() and bytes_read(own) < 12_000_000:
-                assert process.poll() is None
-            os.truncate("rows", 0)
-            assert b"cut short while it was being read" in process.stderr.read()
-        assert process.returncode == 1
+        attempts = (cut_while_reading(job) for _ in range(10))  # The job may end before the cut.
+        status, message = next(attempt for attempt in attempts if attempt[0] != 0)
+        assert status == 1 and b"cut short while it was being read" in message
+
+
+def cut_while_reading(job):
+    Path("rows").write_text("150,red,10.5\n" * 3_000_000)
+    command = [BIN / "perceptron", *job, "rows", "--threads", "1"]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
+        own = Path(f"/proc/{process.pid}")
+        while process.poll() is None and "/rows" not in (own / "maps").read_text():
+            if bytes_read(own) > 12_000_000:
+                break
+        os.truncate("rows", 0)
+        message = process.stderr.read()
+    return process.returncode, message
 
 
 def bytes_read(process):

@@ -208,7 +208,7 @@ def test_other_threads_run_during_a_fit():
         if ticks[0] > 20:
             raise TimeoutError
 
-    threading.Thread(target=tick).start()
+    threading.Thread(target=tick, daemon=True).start()
     with pytest.raises(TimeoutError):
         Perceptron(2).fit(x, y, max_epochs=10**9, progress=watch)
     done.set()
@@ -227,6 +227,7 @@ def test_ctrl_c_stops_a_long_job_and_leaves_the_model_untrained(job):
     """Left alone, each job would run for minutes or more, so the signal always comes first."""
     program = (
         "import os, signal, threading, torch, torch_perceptron as tp\n"
+        "signal.signal(signal.SIGINT, signal.default_int_handler)\n"  # A background job ignores it.
         "torch.manual_seed(0)\n"
         "x, y, model = torch.randn(100_000, 300), torch.arange(100_000) % 500, tp.Perceptron(1)\n"
         "try:\n"
@@ -235,6 +236,13 @@ def test_ctrl_c_stops_a_long_job_and_leaves_the_model_untrained(job):
         "except KeyboardInterrupt: print('stopped after', int(model.counters.sum()))"
     )
     assert run(sys.executable, "-c", program).stdout == "stopped after 0\n"
+
+
+@pytest.mark.parametrize("solver", ["exact", "sgd"])
+def test_a_baselines_update_steps_by_lr(solver):
+    model = LogisticRegression(2, lr=0.5, solver=solver)
+    model.update(torch.tensor([[1.0, 2.0]]), torch.tensor([1]))
+    assert model.weight.tolist() == [[0.25, 0.5]]  # At a score of zero the gradient is ½.
 
 
 def test_contiguous_input_is_not_copied():

@@ -27,7 +27,7 @@ import os, sys, torch, torch.distributed as dist
 from torch_perceptron import Perceptron, fit_distributed
 rank, port, fate = int(sys.argv[1]), sys.argv[2], sys.argv[3]
 dist.init_process_group("gloo", f"tcp://127.0.0.1:{port}", rank=rank, world_size=2)
-model, x = Perceptron(2), torch.randn(50, 2)
+model, x = Perceptron(2), torch.randn(50, 2, generator=torch.Generator().manual_seed(rank))
 if rank == 1 and fate == "dies":
     fit = model.fit
     model.fit = lambda *a, **k: os._exit(9) if model.counters[1] == 3 else fit(*a, **k)
@@ -63,7 +63,7 @@ for name in ("logistic", "svm"):
     found[name] = mixed.objective(x, y) / exact.objective(x, y)
 x, y = tp.make_moons(5000)
 for name in ("multilayer", "backprop"):
-    mixed = tp.make_model(name, 2)
+    mixed = tp.make_model(name, 2, init_seed=0)
     tp.fit_distributed(mixed, x[shard], y[shard], max_epochs=40)
     found[name] = (mixed.predict(x) == y).double().mean().item()
 dist.destroy_process_group()

@@ -58,6 +58,23 @@ def test_a_frame_gets_the_plan_and_the_model_of_its_csv():
         assert pipeline.predict(frame).tolist() == columns["y"]
 
 
+def test_a_frames_cells_are_never_taken_for_separators_headers_or_blank_lines():
+    columns = {"tags; all": ["a;b", "c;d"] * 6, "n": [1.5, 7.0] * 6, "y": [0, 1] * 6}
+    assert tp.train(columns, label="y").transform(columns).shape == (12, 3)
+    numbers = tp.train({"v": [1, 2, 8, 9.5], "y": [0, 0, 1, 1]}, label="y")
+    assert len(numbers.predict({"v": [1, 9, np.nan, np.nan]})) == 4
+    words = tp.train({"t": ["t", "u"] * 6, "y": [0, 1] * 6}, label="y")
+    assert words.predict({"t": ["u", "t", "t"]}).tolist() == [1, 0, 0]
+
+
+def test_one_class_against_the_rest_is_scored_on_arrays_too():
+    x, y = np.array([[0.5], [1.25], [9.0]] * 4), np.array(["a", "b", "c"] * 4)
+    pipeline = tp.train({"x": x[:, 0], "y": y}, label="y", positive="c", model="svm")
+    assert tp.evaluate(pipeline, (x, y)).accuracy == 1
+    with pytest.raises(ValueError, match="only one"):
+        tp.train((x, y), model="svm", C=3, tune=True)
+
+
 def test_arrays_of_every_kind_give_one_model_and_keep_their_labels():
     x, y = tp.make_moons(100, dtype=torch.float64)
     names = np.array(["no", "yes"])[y]

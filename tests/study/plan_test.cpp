@@ -44,6 +44,14 @@ TEST(Plan, LabelsFollowTheSameRules) {
   EXPECT_THAT(values(apart.x), are({0.5, 0, 0.7, 1}));
 }
 
+TEST(Plan, CaseIsTreatedAlikeInEveryScript) {
+  const Dataset data = read_text("Ära,b,y\n1.5,0,ж\n2,7,Ж\n");
+  EXPECT_EQ(data.schema.classes, (Names{"Ж", "ж"}));
+  const Dataset later =
+      read_dataset(ScratchFile("B,ära\n3,4\n").path(), data.schema, Labelled::kNo);
+  EXPECT_THAT(values(later.x), are({4, 3}));
+}
+
 TEST(Plan, LooksAtEveryCell) {
   const Dataset late = read_text(rows_of("a,y", "{0}1,{1}", 1500) + "\"16,001\",1\n");
   EXPECT_EQ(late.x[-1].item<double>(), 16'001);

@@ -113,6 +113,12 @@ TEST(Verdict, AClassOfOneRowIsNamedAndSpoilsNoInterval) {
   EXPECT_THAT(verdict(comparison), HasSubstr("never tested: lone"));
 }
 
+TEST(Verdict, DoesNotTakeTooFewRepeatsForOverlap) {
+  const Comparison once = compare(FreshSamples{generator_of(Generated::kCircles)},
+                                  {.models = {"perceptron", "kernel"}, .repeats = 1});
+  EXPECT_THAT(verdict(once), HasSubstr("too few to be sure"));
+}
+
 TEST(Verdict, TellsATrueGapFromLuck) {
   const CompareOptions options{.repeats = 5};
   EXPECT_THAT(verdict(compare(FreshSamples{generator_of(Generated::kGap)}, options)),

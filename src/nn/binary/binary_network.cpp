@@ -88,8 +88,8 @@ at::Tensor nan_marks(const at::Tensor& rows) {
 
 History BinaryNetworkImpl::fit(const at::Tensor& x, const at::Tensor& y, const FitOptions& fit) {
   const detail::TrainingMode mode(counters);
-  const detail::Batch batch(x, y, input_like(*this),
-                            options.network().out_features(), "BinaryNetwork::fit");
+  const detail::Batch batch(x, y, input_like(*this), options.network().out_features(),
+                            "BinaryNetwork::fit");
   detail::check_finite(batch.rows, batch.rows, "BinaryNetwork::fit");
   History history;
   detail::all_or_nothing(*this, [&] {
@@ -157,8 +157,7 @@ at::Tensor BinaryNetworkImpl::decision_function(const at::Tensor& x) const {
 at::Tensor BinaryNetworkImpl::unpacked_scores(const at::Tensor& x) const {
   const detail::NoAutocast no_autocast;
   const MultilayerPerceptronOptions& shape = options.network();
-  const at::Tensor rows =
-      detail::as_rows(x, input_like(*this), kBinary).detach();
+  const at::Tensor rows = detail::as_rows(x, input_like(*this), kBinary).detach();
   if (input_thresholds.numel() == 0)
     return detail::with_batch_shape(nan_marks(rows).repeat({1, shape.out_features()}), x);
   const auto layers = binary_layers(*this);

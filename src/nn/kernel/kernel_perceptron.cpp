@@ -117,7 +117,8 @@ History KernelPerceptronImpl::fit(const at::Tensor& x, const at::Tensor& y, cons
 }
 
 at::Tensor KernelPerceptronImpl::decision_function(const at::Tensor& x) const {
-  const detail::FullPrecision precision;  // As for cdist: half precision leaves a distance no digits.
+  const detail::FullPrecision
+      precision;  // As for cdist: half precision leaves a distance no digits.
   const at::Tensor rows = detail::as_rows(x, support_rows, "KernelPerceptron");
   if (detail::is_sparse(rows)) detail::RowsView(rows, "KernelPerceptron");  // checks the indices
   const at::Tensor known = support();

@@ -62,6 +62,7 @@ int64_t Baseline::update(const at::Tensor& x, const at::Tensor& y,
   const int64_t total =
       total_rows.value_or(counters[detail::kSteps].item<int64_t>() + batch.size());
   detail::check_positive(static_cast<double>(total), "total_rows", who);
+  if (options.lr()) detail::check_positive(*options.lr(), "lr", who);
   const detail::StepRule rule = sgd_rule(options, logistic_, batch.rows, total, who);
 
   const at::Tensor signs = batch.signs.to(weight.options());

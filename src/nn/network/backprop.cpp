@@ -55,8 +55,9 @@ History BackpropNetworkImpl::fit(const at::Tensor& x, const at::Tensor& y, const
     detail::load_state(detail::state_of(*this), detail::state_of(*copy));
     steps.fill_(number);
   };
-  return detail::train_network(*this, counters, all, fit,
-                               {kBackprop, copy->layers, options.batch_size(), take_step, {}, publish});
+  return detail::train_network(
+      *this, counters, all, fit,
+      {kBackprop, copy->layers, options.batch_size(), take_step, {}, publish});
 }
 
 at::Tensor BackpropNetworkImpl::decision_function(const at::Tensor& x) const {

@@ -32,9 +32,9 @@ bool is_built_in(const MultilayerPerceptronImpl& network) {
          is_one_of(network.options.rule(),
                    {rules::frozen, rules::backward, rules::feedback_alignment, rules::sign_symmetry,
                     rules::direct, rules::local}) &&
-         is_one_of(network.options.output_error(),
-                   {output_errors::squared_hinge, output_errors::hinge,
-                    output_errors::cross_entropy});
+         is_one_of(
+             network.options.output_error(),
+             {output_errors::squared_hinge, output_errors::hinge, output_errors::cross_entropy});
 }
 
 /// Noise is drawn on the CPU, so that a seed gives the same on every device.

@@ -39,14 +39,16 @@ at::Tensor LinearClassifier::input_error(const Trace& /*trace*/, const at::Tenso
   return detail::quick_product(error, through.t());
 }
 
-void LinearClassifier::move_weight(const Trace& trace, const at::Tensor& error, const at::Tensor& size) {
+void LinearClassifier::move_weight(const Trace& trace, const at::Tensor& error,
+                                   const at::Tensor& size) {
   if (!detail::is_very_sparse(trace.input)) return SignLayer::move_weight(trace, error, size);
   // ‖eᵀx‖² = Σ (e·eᵀ) ∘ (x·xᵀ), so the step's size is known without touching every weight.
   const at::Tensor rows = detail::row_products(trace.input, trace.input, "move_weight");
   const auto square = (error.mm(error.t()) * rows).sum().item<double>();
   if (square <= 0) return;
-  detail::add_rows(weight, size.item<double>() * std::sqrt(static_cast<double>(weight.numel()) / square), error,
-                   trace.input, "move_weight");
+  detail::add_rows(weight,
+                   size.item<double>() * std::sqrt(static_cast<double>(weight.numel()) / square),
+                   error, trace.input, "move_weight");
 }
 
 }  // namespace perceptron

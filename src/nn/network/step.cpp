@@ -219,10 +219,8 @@ void Step::move_layers() const {
   add_normalized(top.bias, mean_error, scheduled(rate));
 
   const auto rows = static_cast<double>(batch_.rows.size(0));
-  const double least =
-      rows / std::min(static_cast<double>(batch_.total_rows), kMostAveragedRows);
-  const at::Tensor newest =
-      scheduled(rows / kAveragedRows).clamp_(std::min(least, 1.0), 1);
+  const double least = rows / std::min(static_cast<double>(batch_.total_rows), kMostAveragedRows);
+  const at::Tensor newest = scheduled(rows / kAveragedRows).clamp_(std::min(least, 1.0), 1);
   for (size_t l = 0; l < network_.hidden.size(); ++l) {
     const LayerState& state = states_[l];
     const auto& kept = network_.hidden[l];
