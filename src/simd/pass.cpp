@@ -1,6 +1,7 @@
 #include "simd/pass.h"
 
 #include <cmath>
+#include <utility>
 #include <limits>
 
 #undef HWY_TARGET_INCLUDE
@@ -14,6 +15,71 @@
 HWY_BEFORE_NAMESPACE();
 namespace perceptron::simd::HWY_NAMESPACE {
 
+/// The rule in pass.h, apart from how each row's margin is found.
+template <Loss kLoss, class T>
+struct Rule {
+  static constexpr bool kDescent = kLoss != Loss::kPerceptron;
+  static constexpr double kMostGrowth = 1e6;
+
+  const Pass<T> p;  // a copy, so that the compiler knows that no store to the weights changes it
+  /// Above this y·score a row has no gradient.
+  const T settled = kLoss == Loss::kLogistic ? LogisticGradient<T>::kEdge
+                    : kLoss == Loss::kHinge  ? 1
+                                             : T(p.threshold);
+  const int64_t stride = padded(p.rows.features);
+  const double per_row = 1 / static_cast<double>(p.rows.count);
+  const LogisticGradient<T>& logistic_gradient = LogisticGradient<T>::shared();
+
+  double rate = p.rate;
+  double remaining = p.remaining;
+  /// p.weight holds growth · w, so that shrinking w is one multiplication, however wide it is.
+  double growth = 1;
+
+  HWY_INLINE int64_t row_at(int64_t t) const {
+    t = std::min(t, p.rows.count - 1);
+    return p.order != nullptr ? int64_t{p.order[t]} : t;
+  }
+
+  HWY_INLINE void begin_row() {
+    if constexpr (kDescent) {
+      rate = p.rate * (remaining * remaining);
+      remaining -= p.spent_per_row;
+      growth *= 1 + rate * p.decay;
+    }
+  }
+
+  HWY_INLINE void fold_growth() {
+    const T shrink = static_cast<T>(1 / std::exchange(growth, 1));
+    for (int64_t j = 0; kDescent && j < p.outputs * stride; ++j) p.weight[j] *= shrink;
+  }
+
+  /// Moves output k by the t-th row, whose `step` is rate · y. Returns the multiple of the row that
+  /// went into p.weight.
+  template <class Row>
+  HWY_INLINE T update(Row row, int64_t t, int64_t k, T margin, T step, T growth_then) const {
+    if (p.row_weights != nullptr) step *= p.row_weights[row_at(t)];
+    const T gradient = kLoss == Loss::kLogistic ? logistic_gradient(margin) : 1;
+    const T bias_step = step * static_cast<T>(p.bias_share);
+    const T weight_step = step * growth_then * gradient;
+    row.add_to(p.weight + k * stride, weight_step);
+    p.bias[k] += bias_step * gradient;
+    ++p.updates[k];
+
+    if constexpr (!kDescent) {
+      if (p.weight_lag != nullptr) {
+        const auto before = static_cast<T>(static_cast<double>(t) * per_row);
+        row.add_to(p.weight_lag + k * stride, step * before);
+        p.bias_lag[k] += bias_step * before;
+      }
+      if (HWY_UNLIKELY(p.log != nullptr) && p.log->size() < p.log_limit)
+        p.log->push_back(row_at(t));
+      if (HWY_UNLIKELY(p.weighted_updates != nullptr))
+        p.weighted_updates[k] += p.row_weights[row_at(t)];
+    }
+    return weight_step;
+  }
+};
+
 /// The k-th of several parts of a row. All at once would stall until memory had delivered it.
 template <class Row>
 HWY_INLINE void prefetch_part(Row row, int64_t k, double part) {
@@ -25,108 +91,69 @@ HWY_INLINE void prefetch_part(Row row, int64_t k, double part) {
   }
 }
 
-// The pass is taken by value so that the compiler knows that no store to the weights changes it.
 template <Loss kLoss, class Row, bool kOneOutput, class T>
-HWY_NOINLINE bool pass_over(const Pass<T> p) {
-  constexpr bool kDescent = kLoss != Loss::kPerceptron;
-  constexpr T kInfinity = std::numeric_limits<T>::infinity();
-  // Above this y·score a row has no gradient.
-  const T settled = kLoss == Loss::kLogistic ? LogisticGradient<T>::kEdge
-                    : kLoss == Loss::kHinge  ? 1
-                                             : T(p.threshold);
-  const int64_t count = p.rows.count;
+HWY_NOINLINE bool row_by_row(const Pass<T>& pass) {
+  Rule<kLoss, T> rule{pass};
+  const Pass<T>& p = rule.p;
   const int64_t outputs = kOneOutput ? 1 : p.outputs;
-  const int64_t stride = padded(p.rows.features);
-  const int64_t ahead = rows_ahead(p.rows);
-  // The processor's own prefetcher keeps up with ordered dense rows, unless they are a few lines
-  // long.
-  const bool read_ahead = p.order != nullptr || p.rows.sparse() || (ahead > 2 && ahead < 24);
+  const int64_t ahead = rows_ahead(pass.rows);
   const double part = 1 / static_cast<double>(outputs);
-  const auto row_at = [&](int64_t t) HWY_ATTR {
-    t = std::min(t, count - 1);
-    return p.order != nullptr ? int64_t{p.order[t]} : t;
-  };
-  const LogisticGradient<T>& logistic_gradient = LogisticGradient<T>::shared();
-  const double per_row = 1 / static_cast<double>(count);
-
-  // p.weight holds growth · w, so that shrinking w is one multiplication, however wide it is.
-  double growth = 1;
-  double remaining = p.remaining;
   // A logistic pass steps at nearly every row, and on short rows each product would wait for the
   // step before it. So the next row's is made ahead: with the old weights, plus the step times its
   // product with this row.
   constexpr bool kLooksAhead =
-      kLoss == Loss::kLogistic && kOneOutput && std::is_same_v<Row, DenseRow<T>>;
-  constexpr int64_t kLongestShortRow = 64;
+      kLoss == Loss::kLogistic && kOneOutput && requires(Row row) { row.followed; };
+  constexpr int64_t kLongestShortRow = 128;
   bool made_ahead = false;
   T next_product = 0;
   T overlap = 0;
-  const auto fold_growth = [&]() HWY_ATTR {
-    made_ahead = false;
-    const T shrink = static_cast<T>(1 / growth);
-    for (int64_t j = 0; j < outputs * stride; ++j) p.weight[j] *= shrink;
-    growth = 1;
-  };
 
-  for (int64_t t = 0; t < count; ++t) {
-    const int64_t i = row_at(t);
-    const Row soon = Row::of(p.rows, row_at(t + ahead));
+  for (int64_t t = 0; t < p.rows.count; ++t) {
+    const int64_t i = rule.row_at(t);
+    const Row soon = Row::of(p.rows, rule.row_at(t + ahead));
     if (p.order != nullptr) {
       if constexpr (std::is_same_v<Row, SparseRow<T>>)
-        hwy::Prefetch(p.rows.offsets + row_at(t + 2 * ahead));
-      hwy::Prefetch(p.signs + row_at(t + ahead) * p.signs_stride);
+        hwy::Prefetch(p.rows.offsets + rule.row_at(t + 2 * ahead));
+      hwy::Prefetch(p.signs + rule.row_at(t + ahead) * p.signs_stride);
     }
     const Row row = Row::of(p.rows, i);
-
-    double rate = p.rate;
-    T shrink = 1;
-    if constexpr (kDescent) {
-      if (HWY_UNLIKELY(growth > 1e6)) fold_growth();
-      rate *= remaining * remaining;
-      remaining -= p.spent_per_row;
-      growth *= 1 + rate * p.decay;
-      shrink = 1 / static_cast<T>(growth);
+    if (HWY_UNLIKELY(rule.growth > rule.kMostGrowth)) {
+      rule.fold_growth();
+      made_ahead = false;
     }
+    rule.begin_row();
+    const auto growth = static_cast<T>(rule.growth);
+    // Only the logistic gradient needs the margin itself. The others spare a division, and take
+    // it in units of 1 / growth.
+    const T shrink = kLoss == Loss::kLogistic ? 1 / growth : 1;
+    const T unit = kLoss == Loss::kLogistic ? 1 : growth;
 
     for (int64_t k = 0; k < outputs; ++k) {
-      if (read_ahead) kOneOutput ? soon.prefetch() : prefetch_part(soon, k, part);
-      T* const w = p.weight + k * stride;
+      const T* const w = p.weight + k * rule.stride;
       const T y = p.signs[i * p.signs_stride + k];
-      const T product = made_ahead ? next_product : row.dot(w);
+      T product = next_product;
+      if constexpr (kOneOutput) {
+        if (!made_ahead) product = row.dot(w, soon);
+      } else {
+        prefetch_part(soon, k, part);
+        product = row.dot(w);
+      }
       if constexpr (kLooksAhead) {
         made_ahead = row.followed && p.rows.features <= kLongestShortRow;
         if (made_ahead) {
-          const Row next = Row::of(p.rows, row_at(t + 1));
-          next_product = next.dot(w);
+          const Row next = Row::of(p.rows, rule.row_at(t + 1));
+          next_product = next.dot(w, soon);
           overlap = next.dot(row.values);
         }
       }
-      const T margin = (y * shrink) * product + y * p.bias[k];
-      if (margin > settled && margin < kInfinity) continue;
+      const T margin = (y * shrink) * product + (y * unit) * p.bias[k];
+      if (margin > rule.settled * unit && margin < std::numeric_limits<T>::infinity()) continue;
       if (HWY_UNLIKELY(!std::isfinite(margin))) return false;
-
-      T step = static_cast<T>(rate) * y;
-      if (p.row_weights != nullptr) step *= p.row_weights[i];
-      const T gradient = kLoss == Loss::kLogistic ? logistic_gradient(margin) : 1;
-      const T bias_step = step * static_cast<T>(p.bias_share);
-      const T weight_step = step * static_cast<T>(growth) * gradient;
-      row.add_to(w, weight_step);
-      if constexpr (kLooksAhead) next_product += weight_step * overlap;
-      p.bias[k] += bias_step * gradient;
-      ++p.updates[k];
-
-      if constexpr (!kDescent) {
-        if (p.weight_lag != nullptr) {
-          const auto before = static_cast<T>(static_cast<double>(t) * per_row);
-          row.add_to(p.weight_lag + k * stride, step * before);
-          p.bias_lag[k] += bias_step * before;
-        }
-        if (HWY_UNLIKELY(p.log != nullptr) && p.log->size() < p.log_limit) p.log->push_back(i);
-        if (HWY_UNLIKELY(p.weighted_updates != nullptr)) p.weighted_updates[k] += p.row_weights[i];
-      }
+      const T moved = rule.update(row, t, k, margin, static_cast<T>(rule.rate) * y, growth);
+      if constexpr (kLooksAhead) next_product += moved * overlap;
     }
   }
-  if constexpr (kDescent) fold_growth();
+  rule.fold_growth();
   return true;
 }
 
@@ -134,11 +161,15 @@ template <Loss kLoss, class T>
 bool pass_with(const Pass<T>& p) {
   // By all of the outputs, and not this thread's part of them: the loops may round differently.
   const bool several = p.signs_stride > 1;
-  if (several && p.rows.sparse()) return pass_over<kLoss, SparseRow<T>, false>(p);
-  if (several) return pass_over<kLoss, DenseRow<T>, false>(p);
-  if (p.rows.sparse()) return pass_over<kLoss, SparseRow<T>, true>(p);
-  if (p.rows.features == 2) return pass_over<kLoss, ShortRow<T, 2>, true>(p);
-  return pass_over<kLoss, DenseRow<T>, true>(p);
+  if (several && p.rows.sparse()) return row_by_row<kLoss, SparseRow<T>, false>(p);
+  if (several) return row_by_row<kLoss, DenseRow<T>, false>(p);
+  if (p.rows.sparse()) return row_by_row<kLoss, SparseRow<T>, true>(p);
+if constexpr (kLoss != Loss::kLogistic) {  // Its look ahead gains more.
+    if (p.rows.features == 2) return row_by_row<kLoss, ShortRow<T, 2>, true>(p);
+  }
+  if (p.rows.features <= 4) return row_by_row<kLoss, DenseRow<T, 4>, true>(p);
+  if (p.rows.features <= 8) return row_by_row<kLoss, DenseRow<T, 8>, true>(p);
+  return row_by_row<kLoss, DenseRow<T>, true>(p);
 }
 
 template <class T>

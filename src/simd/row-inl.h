@@ -19,8 +19,8 @@ HWY_BEFORE_NAMESPACE();
 namespace perceptron::simd::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
-template <class T>
-using Tag = hn::CappedTag<T, 64 / sizeof(T)>;
+template <class T, size_t kMostLanes = kMaxLanes>
+using Tag = hn::CappedTag<T, std::min(kMostLanes, 64 / sizeof(T))>;
 
 template <class T>
 HWY_INLINE void prefetch_range(const T* first, size_t size) {
@@ -29,8 +29,9 @@ HWY_INLINE void prefetch_range(const T* first, size_t size) {
   hwy::Prefetch(first + size - 1);
 }
 
-/// The weights' type W may be wider than the row's, and sets the precision of the arithmetic.
-template <class T>
+/// The weights' type W may be wider than the row's, and sets the precision of the arithmetic. For
+/// a very short row, fewer lanes are quicker to add up.
+template <class T, size_t kMostLanes = kMaxLanes>
 struct DenseRow {
   const T* HWY_RESTRICT values;
   size_t size;
@@ -51,11 +52,16 @@ struct DenseRow {
     prefetch_range(values, read > kLongRow ? kHead : read);
   }
 
-  template <class W>
-  HWY_INLINE W dot(const W* HWY_RESTRICT w) const {
-    const Tag<W> d;
+  /// A row that is needed `soon` is prefetched a line at a time, which keeps memory evenly busy.
+  template <class W, class... Soon>
+  HWY_INLINE W dot(const W* HWY_RESTRICT w, Soon... soon) const {
+    const Tag<W, kMostLanes> d;
     const size_t lanes = hn::Lanes(d);
     const size_t whole = size / lanes * lanes;
+    const auto add = [&](size_t j, auto sum) HWY_ATTR {
+      (hwy::Prefetch(soon.values + j), ...);
+      return hn::MulAdd(load(d, j), hn::LoadU(d, w + j), sum);
+    };
     auto sum = hn::Zero(d);
     if (whole < size) sum = hn::Mul(load<true>(d, whole), hn::LoadU(d, w + whole));
     size_t j = 0;
@@ -64,21 +70,23 @@ struct DenseRow {
       auto c = hn::Zero(d);
       auto e = hn::Zero(d);
       for (; j + 4 * lanes <= whole; j += 4 * lanes) {
-        sum = hn::MulAdd(load(d, j), hn::LoadU(d, w + j), sum);
-        b = hn::MulAdd(load(d, j + lanes), hn::LoadU(d, w + j + lanes), b);
-        c = hn::MulAdd(load(d, j + 2 * lanes), hn::LoadU(d, w + j + 2 * lanes), c);
-        e = hn::MulAdd(load(d, j + 3 * lanes), hn::LoadU(d, w + j + 3 * lanes), e);
+        sum = add(j, sum);
+        b = add(j + lanes, b);
+        c = add(j + 2 * lanes, c);
+        e = add(j + 3 * lanes, e);
       }
       sum = hn::Add(hn::Add(sum, b), hn::Add(c, e));
     }
-    for (; j < whole; j += lanes) sum = hn::MulAdd(load(d, j), hn::LoadU(d, w + j), sum);
+    for (; j < whole; j += lanes) sum = add(j, sum);
+    (hwy::Prefetch(soon.values + whole), ...);
+    (hwy::Prefetch(soon.values + (whole < size ? whole + lanes : whole) - 1), ...);
     return hn::ReduceSum(d, sum);
   }
 
   /// w += step · row
   template <class W>
   HWY_INLINE void add_to(W* HWY_RESTRICT w, W step) const {
-    const Tag<W> d;
+    const Tag<W, kMostLanes> d;
     const size_t lanes = hn::Lanes(d);
     const auto by = hn::Set(d, step);
     size_t j = 0;
@@ -115,9 +123,8 @@ struct ShortRow {
     return {rows.values + i * kSize};
   }
 
-  HWY_INLINE void prefetch() const { hwy::Prefetch(values); }
-
-  HWY_INLINE T dot(const T* HWY_RESTRICT w) const {
+  HWY_INLINE T dot(const T* HWY_RESTRICT w, ShortRow soon) const {
+    hwy::Prefetch(soon.values);
     T sum = values[0] * w[0];
     for (size_t j = 1; j < kSize; ++j) sum += values[j] * w[j];
     return sum;
@@ -128,7 +135,8 @@ struct ShortRow {
   }
 };
 
-/// Plain loads, because a vector gather is no faster on most processors.
+/// Plain loads and stores, because a vector gather is no faster on most processors, and a scatter
+/// is slower.
 template <class T>
 struct SparseRow {
   const T* HWY_RESTRICT values;
@@ -148,8 +156,9 @@ struct SparseRow {
     prefetch_range(columns, size);
   }
 
-  template <class W>
-  HWY_INLINE W dot(const W* HWY_RESTRICT w) const {
+  template <class W, class... Soon>
+  HWY_INLINE W dot(const W* HWY_RESTRICT w, Soon... soon) const {
+(soon.prefetch(), ...);
     std::array<W, 8> sums{};
     size_t j = 0;
     for (; j + 8 <= size; j += 8) {
@@ -163,16 +172,17 @@ struct SparseRow {
 
   template <class W>
   HWY_INLINE void add_to(W* HWY_RESTRICT w, W step) const {
-#pragma omp simd  // No column comes twice.
+HWY_UNROLL(4)
     for (size_t j = 0; j < size; ++j) w[columns[j]] += step * values[j];
   }
 };
 
-/// How many rows ahead to prefetch, so that memory has a lead of about 4 KiB.
+/// How many rows ahead to prefetch, so that memory has a lead of about 8 KiB.
 template <class T>
 int64_t rows_ahead(const Rows<T>& rows) {
-  const int64_t row_bytes = rows.stored() * int64_t{sizeof(T)} / std::max<int64_t>(rows.count, 1);
-  return std::clamp<int64_t>(4096 / (row_bytes + 1), 2, 24);
+  const int64_t entry_bytes = sizeof(T) + (rows.sparse() ? sizeof(int32_t) : 0);
+  const int64_t row_bytes = rows.stored() * entry_bytes / std::max<int64_t>(rows.count, 1);
+  return std::clamp<int64_t>(8192 / (row_bytes + 1), 2, 64);
 }
 
 /// Calls body(rows, Row{}) with the rows' own scalar and row types.
