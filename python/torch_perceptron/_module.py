@@ -36,13 +36,15 @@ class Module(nn.Module):
                 owner.register_parameter(leaf, nn.Parameter(tensor, requires_grad=False))
             else:
                 owner.register_buffer(leaf, tensor)
+        self._link_to(shell)
+
+    def _link_to(self, shell: Any) -> tuple[Any, Any]:
+        self._link = shell, operator.attrgetter(*shell.names)
+        return self._link
 
     def _lent(self) -> tuple[Any, tuple[Tensor, ...]]:
         """The C++ module, and the tensors that it now works on."""
-        if self._link is None:
-            shell = self._make_shell()
-            self._link = shell, operator.attrgetter(*shell.names)
-        shell, listed = self._link
+        shell, listed = self._link or self._link_to(self._make_shell())
         shell.lend(tensors := listed(self))
         return shell, tensors
 

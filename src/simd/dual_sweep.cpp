@@ -31,10 +31,9 @@ void sweep(const AnyRows& any, DualState& state) {
     int64_t kept = 0;
     for (int64_t t = 0; t < state.active; ++t) {
       if (rows.sparse()) hwy::Prefetch(rows.offsets + row_at(t + 2 * ahead));
-      Row::of(rows, row_at(t + ahead)).prefetch();
       auto& at = state.coordinates[t];
       const Row row = Row::of(rows, at.row);
-      const double slope = at.sign * (row.dot(w) + bias) - 1;
+      const double slope = at.sign * (row.dot(w, Row::of(rows, row_at(t + ahead))) + bias) - 1;
       if ((at.alpha == 0 && slope > above) || (at.alpha == at.cost && slope < below)) continue;
 
       if (at.inverse_curvature == 0) {

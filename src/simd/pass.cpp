@@ -1,8 +1,8 @@
 #include "simd/pass.h"
 
 #include <cmath>
-#include <utility>
 #include <limits>
+#include <utility>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "simd/pass.cpp"
@@ -164,7 +164,7 @@ bool pass_with(const Pass<T>& p) {
   if (several && p.rows.sparse()) return row_by_row<kLoss, SparseRow<T>, false>(p);
   if (several) return row_by_row<kLoss, DenseRow<T>, false>(p);
   if (p.rows.sparse()) return row_by_row<kLoss, SparseRow<T>, true>(p);
-if constexpr (kLoss != Loss::kLogistic) {  // Its look ahead gains more.
+  if constexpr (kLoss != Loss::kLogistic) {  // Its look ahead gains more.
     if (p.rows.features == 2) return row_by_row<kLoss, ShortRow<T, 2>, true>(p);
   }
   if (p.rows.features <= 4) return row_by_row<kLoss, DenseRow<T, 4>, true>(p);

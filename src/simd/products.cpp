@@ -20,16 +20,42 @@ namespace perceptron::simd::HWY_NAMESPACE {
 
 using Part = std::pair<int64_t, int64_t>;  // a range of terms
 
-/// Calls body(row, c, j) for each term j of the part.
+void append_part(const int32_t* rows, const double* coefficients, size_t size, Terms& terms) {
+  const Tag<double> d;
+  const size_t lanes = hn::Lanes(d);
+  std::array<int32_t, kMostAppended> kept_rows;
+  std::array<double, kMostAppended> kept;
+  const hn::Rebind<int32_t, decltype(d)> di;
+  const hn::RebindToSigned<decltype(d)> wide;
+  size_t count = 0;
+  size_t i = 0;
+  for (; i + lanes <= size; i += lanes) {
+    const auto values = hn::LoadU(d, coefficients + i);
+    const auto nonzero = hn::Ne(values, hn::Zero(d));
+    hn::StoreU(hn::Compress(hn::LoadU(di, rows + i),
+                            hn::DemoteMaskTo(di, wide, hn::RebindMask(wide, nonzero))),
+               di, &kept_rows[count]);
+    hn::StoreU(hn::Compress(values, nonzero), d, &kept[count]);
+    count += hn::CountTrue(d, nonzero);
+  }
+  for (; i < size; ++i) {
+    kept_rows[count] = rows[i];
+    kept[count] = coefficients[i];
+    count += static_cast<size_t>(coefficients[i] != 0);
+  }
+  terms.rows.insert(terms.rows.end(), kept_rows.begin(), kept_rows.begin() + count);
+  terms.coefficients.insert(terms.coefficients.end(), kept.begin(), kept.begin() + count);
+}
+
+/// Calls body(row, c, j, soon) for each term j of the part. The body prefetches the row `soon`.
 template <class Body>
 void for_each_term(const AnyRows& any, const Terms& terms, Part part, const Body& body) {
   with_row_type(any, [&]<class Row>(const auto& rows, Row) HWY_ATTR {
     const auto [first, last] = part;
     const int64_t ahead = rows_ahead(rows);
-    const bool scattered = terms.size() < rows.count && rows.stored() > (1 << 20);
     for (int64_t j = first; j < last; ++j) {
-      if (scattered && j + ahead < last) Row::of(rows, terms.rows[j + ahead]).prefetch();
-      body(Row::of(rows, terms.rows[j]), terms.coefficients[j], j);
+      body(Row::of(rows, terms.rows[j]), terms.coefficients[j], j,
+           Row::of(rows, terms.rows[std::min(j + ahead, last - 1)]));
     }
   });
 }
@@ -37,8 +63,8 @@ void for_each_term(const AnyRows& any, const Terms& terms, Part part, const Body
 void score_part(const AnyRows& rows, const Terms& terms, Part part, const double* weights,
                 double* out) {
   const double bias = weights[feature_count(rows)];
-  for_each_term(rows, terms, part, [=](auto row, double c, int64_t j) HWY_ATTR {
-    out[j] = c * (row.dot(weights) + bias);
+  for_each_term(rows, terms, part, [=](auto row, double c, int64_t j, auto soon) HWY_ATTR {
+    out[j] = c * (row.dot(weights, soon) + bias);
   });
 }
 
@@ -47,9 +73,13 @@ void sum_part(const AnyRows& rows, const Terms& terms, Part part, const double* 
               double* out) {
   const int64_t features = feature_count(rows);
   double total = 0;
-  for_each_term(rows, terms, part, [&](auto row, double c, int64_t) HWY_ATTR {
-    if (weights != nullptr) c *= row.dot(weights) + weights[features];
-    row.add_to(out, c);
+  for_each_term(rows, terms, part, [&](auto row, double c, int64_t, auto soon) HWY_ATTR {
+    if (weights != nullptr) {
+      c *= row.dot(weights, soon) + weights[features];
+      row.add_to(out, c);
+    } else {
+      row.add_to(out, c, soon);
+    }
     total += c;
   });
   out[features] += total;
@@ -57,7 +87,7 @@ void sum_part(const AnyRows& rows, const Terms& terms, Part part, const double* 
 
 void squares_part(const AnyRows& rows, const Terms& terms, Part part, double* HWY_RESTRICT out) {
   const int64_t features = feature_count(rows);
-  for_each_term(rows, terms, part, [=](auto row, double c, int64_t) HWY_ATTR {
+  for_each_term(rows, terms, part, [=](auto row, double c, int64_t, auto) HWY_ATTR {
     for (size_t j = 0; j < row.size; ++j) out[row.column(j)] += c * row.values[j] * row.values[j];
     out[features] += c;
   });
@@ -104,7 +134,8 @@ void gram_part(const AnyRows& rows, const Terms& terms, Part part, double* out) 
   const int64_t stride = padded(features + 1);
   Vector panel(kPanelRows * stride);
   int64_t height = 0;
-  for_each_term(rows, terms, part, [&](auto row, double c, int64_t) HWY_ATTR {
+  for_each_term(rows, terms, part, [&](auto row, double c, int64_t, auto soon) HWY_ATTR {
+    soon.prefetch();
     if (static_cast<int64_t>(row.size) * 5 < features) {  // Few enough to go pair by pair.
       for (size_t a = 0; a < row.size; ++a) {
         double* const to = out + row.column(a) * stride;
@@ -171,6 +202,7 @@ HWY_AFTER_NAMESPACE();
 namespace perceptron::simd {
 namespace {
 
+HWY_EXPORT(append_part);
 HWY_EXPORT(score_part);
 HWY_EXPORT(sum_part);
 HWY_EXPORT(squares_part);
@@ -207,6 +239,10 @@ void sum_in_parts(const Terms& terms, int64_t work_per_term, Vector& out, const 
 }
 
 }  // namespace
+
+void append_nonzero(const int32_t* rows, const double* coefficients, int64_t size, Terms& terms) {
+  HWY_DYNAMIC_DISPATCH(append_part)(rows, coefficients, size, terms);
+}
 
 void score_rows(const AnyRows& rows, const Terms& terms, const Vector& weights, Vector& out) {
   out.resize(padded(terms.size()));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <new>
 #include <span>
 #include <vector>
 
@@ -11,7 +12,18 @@
 // are cut into parts by their size alone, so the result is the same at any thread count.
 namespace perceptron::simd {
 
-using Vector = std::vector<double>;
+/// Starts each vector on a cache line, since a load or a store across two costs twice as much.
+template <class T>
+struct LineAllocator {
+  using value_type = T;
+  static constexpr std::align_val_t kLine{64};
+
+  T* allocate(size_t size) { return static_cast<T*>(::operator new(size * sizeof(T), kLine)); }
+  void deallocate(T* values, size_t /*size*/) { ::operator delete(values, kLine); }
+  bool operator==(const LineAllocator&) const = default;
+};
+
+using Vector = std::vector<double, LineAllocator<double>>;
 
 /// Some rows, each with a coefficient c.
 struct Terms {
@@ -28,6 +40,11 @@ struct Terms {
     coefficients.clear();
   }
 };
+
+constexpr int64_t kMostAppended = 512;
+
+/// Adds those of `size` ≤ kMostAppended rows whose coefficient is not zero.
+void append_nonzero(const int32_t* rows, const double* coefficients, int64_t size, Terms& terms);
 
 /// out[j] = c · x̃·weights for term j. `out` is resized to padded(terms).
 void score_rows(const AnyRows& rows, const Terms& terms, const Vector& weights, Vector& out);

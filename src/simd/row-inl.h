@@ -78,26 +78,32 @@ struct DenseRow {
       sum = hn::Add(hn::Add(sum, b), hn::Add(c, e));
     }
     for (; j < whole; j += lanes) sum = add(j, sum);
-    (hwy::Prefetch(soon.values + whole), ...);
-    (hwy::Prefetch(soon.values + (whole < size ? whole + lanes : whole) - 1), ...);
+    (soon.prefetch_tail(whole, lanes), ...);
     return hn::ReduceSum(d, sum);
   }
 
   /// w += step · row
-  template <class W>
-  HWY_INLINE void add_to(W* HWY_RESTRICT w, W step) const {
+  template <class W, class... Soon>
+  HWY_INLINE void add_to(W* HWY_RESTRICT w, W step, Soon... soon) const {
     const Tag<W, kMostLanes> d;
     const size_t lanes = hn::Lanes(d);
     const auto by = hn::Set(d, step);
     size_t j = 0;
     HWY_UNROLL(4)
     for (; j + lanes <= size; j += lanes) {
+      (hwy::Prefetch(soon.values + j), ...);
       hn::StoreU(hn::MulAdd(by, load(d, j), hn::LoadU(d, w + j)), d, w + j);
     }
+    (soon.prefetch_tail(j, lanes), ...);
     if (j < size) hn::StoreU(hn::MulAdd(by, load<true>(d, j), hn::LoadU(d, w + j)), d, w + j);
   }
 
  private:
+  HWY_INLINE void prefetch_tail(size_t whole, size_t lanes) const {
+    hwy::Prefetch(values + whole);
+    hwy::Prefetch(values + (whole < size ? whole + lanes : whole) - 1);
+  }
+
   template <bool kTail = false, class D>
   HWY_INLINE hn::Vec<D> load(D d, size_t j) const {
     const hn::Rebind<T, D> stored;
@@ -158,7 +164,7 @@ struct SparseRow {
 
   template <class W, class... Soon>
   HWY_INLINE W dot(const W* HWY_RESTRICT w, Soon... soon) const {
-(soon.prefetch(), ...);
+    (soon.prefetch(), ...);
     std::array<W, 8> sums{};
     size_t j = 0;
     for (; j + 8 <= size; j += 8) {
@@ -170,9 +176,10 @@ struct SparseRow {
     return rest + ((sums[0] + sums[2]) + (sums[1] + sums[3]));
   }
 
-  template <class W>
-  HWY_INLINE void add_to(W* HWY_RESTRICT w, W step) const {
-HWY_UNROLL(4)
+  template <class W, class... Soon>
+  HWY_INLINE void add_to(W* HWY_RESTRICT w, W step, Soon... soon) const {
+    (soon.prefetch(), ...);
+    HWY_UNROLL(4)
     for (size_t j = 0; j < size; ++j) w[columns[j]] += step * values[j];
   }
 };

@@ -20,6 +20,8 @@ constexpr double kAffordableWork = 1e7;
 /// Overheads in multiply-adds: of a visit to a row, and of each entry of a vector or a factor.
 constexpr double kRowOverhead = 20;
 constexpr double kEntryOverhead = 10;
+/// The work of a sparse row in a factor, over the square of its entries.
+constexpr double kPairWork = 0.7;
 /// Conjugate gradients stop when the squared residual has shrunk to this fraction. A more exact
 /// direction saves fewer Newton steps than it costs.
 constexpr double kResidualTarget = 1e-2;
@@ -50,8 +52,10 @@ double Hessian::factor_work(const Problem& problem, int64_t active) {
   if (problem.features > kMaxFactorFeatures) return kInfinity;
   const auto size = static_cast<double>(problem.features + 1);
   const int64_t sample = active / sample_step(problem, active);
-  return size * size * (size / 6 + kEntryOverhead) +
-         static_cast<double>(sample) * problem.row_length * problem.row_length / 6;
+  // A row goes into it by vectors. Very sparse ones go pair by pair, which costs more for each.
+  const double row_work =
+      std::min(size * size / 6, kPairWork * problem.row_length * problem.row_length);
+  return size * size * (size / 6 + kEntryOverhead) + static_cast<double>(sample) * row_work;
 }
 
 double Hessian::product_work(const Terms& active) const {
@@ -60,11 +64,11 @@ double Hessian::product_work(const Terms& active) const {
 }
 
 void Hessian::estimate(const Terms& active, Direction flat) {
-  const double total = std::reduce(active.coefficients.begin(), active.coefficients.end());
-  bias_floor_ = total > 0 ? 0 : kLeastBiasCurvature;
+  total_ = std::reduce(active.coefficients.begin(), active.coefficients.end());
+  bias_floor_ = total_ > 0 ? 0 : kLeastBiasCurvature;
   double by_diagonal = 0;
   for (int64_t j = 0; j < size_; ++j) {
-    diagonal_[j] = total * problem_.mean_squares[j];
+    diagonal_[j] = total_ * problem_.mean_squares[j];
     by_diagonal += (own_term(j) + diagonal_[j]) * flat.v[j] * flat.v[j];
   }
   const bool flatter = flat.curvature > 0 && flat.curvature < by_diagonal;
@@ -111,13 +115,20 @@ Vector Hessian::conjugate_gradients(const Terms& active, Vector residual, double
 
 void Hessian::build_factor(const Terms& active) {
   const int64_t every = sample_step(problem_, active.size());
+  // Each row's chance is in proportion to its curvature, and a sampled one stands for `share` of
+  // it.
+  const double share = total_ * static_cast<double>(every) / static_cast<double>(active.size());
   Terms sample;
-  for (int64_t j = 0; j < active.size(); j += every) {
-    sample.add(active.rows[j], active.coefficients[j] * static_cast<double>(every));
+  double owed = share;
+  for (int64_t j = 0; j < active.size() && every > 1; ++j) {
+    const double curvature = active.coefficients[j];
+    if (curvature < share && (owed += curvature) < share) continue;
+    sample.add(active.rows[j], std::max(curvature, share));
+    if (curvature < share) owed -= share;
   }
   const int64_t stride = simd::padded(size_);
   factor_.assign(stride * stride, 0);
-  problem_.products->sum_gram(sample, factor_);
+  problem_.products->sum_gram(every > 1 ? sample : active, factor_);
   for (int64_t j = 0; j < size_; ++j) {
     double& entry = factor_[j * stride + j];
     if (every > 1) entry = std::max(entry, kLeastDiagonal * diagonal_[j]);

@@ -47,6 +47,7 @@ class Hessian {
   Problem& problem_;
   double ridge_;
   int64_t size_;
+  double total_ = 0;  // of the curvatures
   double bias_floor_ = 0;
   Vector diagonal_;   // an estimate of the sum's
   Vector flat_;       // its outer product is added to the diagonal's inverse

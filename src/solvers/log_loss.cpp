@@ -13,9 +13,9 @@ namespace {
 /// Rough steps go on while each shrinks the decrement to this fraction. Beyond it, Newton's dearer
 /// steps are the quicker way.
 constexpr double kRoughProgress = 0.5;
-/// A certificate costs a pass, so it is tried only when the decrement is within this many
-/// tolerances. Less would mean a step too many.
-constexpr double kCertifyWithin = 100;
+/// A certificate costs a pass, so it is tried only when the gradient promises a gap within this
+/// many tolerances.
+constexpr double kCertifyWithin = 2;
 /// A guard against rounding only: the method ends in tens of steps.
 constexpr int kMaxLogisticSteps = 300;
 
@@ -44,7 +44,8 @@ Certified solve_log_loss(Problem& problem) {
     double floor = problem.dot_without_bias(newton.weights(), newton.weights()) / 2;
     floor += std::reduce(newton.alpha().begin(), newton.alpha().end());
     const bool last = !problem.has_work() || steps == kMaxLogisticSteps || stuck;
-    if (!last && decrement > kCertifyWithin * problem.tolerance * floor) continue;
+    const double likely_gap = problem.dot_without_bias(newton.descent(), newton.descent()) / 2;
+    if (!last && likely_gap > kCertifyWithin * problem.tolerance * floor) continue;
     Certified result = certify(problem, newton);
     if (last || result.within(problem.tolerance)) return result;
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <limits>
 #include <memory>
@@ -57,20 +58,19 @@ struct Problem {
   double pass_work() const { return static_cast<double>(count()) * row_length; }
   void spend_on_rows(int64_t visited) { work_left -= static_cast<double>(visited) * row_length; }
 
-  /// Makes `terms` the rows whose coefficient(i) is not zero, without a branch to mispredict.
+  /// Makes `terms` the rows whose coefficient(i) is not zero.
   template <class Coefficient>
   void gather(Terms& terms, const Coefficient& coefficient) const {
-    terms.rows.resize(count());
-    terms.coefficients.resize(count());
-    size_t size = 0;
-    for (int64_t i = 0; i < count(); ++i) {
-      const double value = coefficient(i);
-      terms.rows[size] = signs.rows[i];
-      terms.coefficients[size] = value;
-      size += static_cast<size_t>(value != 0);
+    terms.clear();
+    terms.rows.reserve(count());
+    terms.coefficients.reserve(count());
+    std::array<double, simd::kMostAppended> values;
+    for (int64_t first = 0; first < count(); first += simd::kMostAppended) {
+      const int64_t size = std::min(simd::kMostAppended, count() - first);
+#pragma omp simd
+      for (int64_t i = 0; i < size; ++i) values[i] = coefficient(first + i);
+      simd::append_nonzero(&signs.rows[first], values.data(), size, terms);
     }
-    terms.rows.resize(size);
-    terms.coefficients.resize(size);
   }
 
   /// The mean ‖x‖² + 1.

@@ -39,8 +39,8 @@ class HostProducts : public Products {
   detail::RowsView view_;
 };
 
-template <class T>
-at::Tensor borrowed(const std::vector<T>& values, int64_t size) {
+template <class T, class Allocator>
+at::Tensor borrowed(const std::vector<T, Allocator>& values, int64_t size) {
   return at::from_blob(const_cast<T*>(values.data()), {size}, c10::CppTypeToScalarType<T>::value);
 }
 
@@ -78,8 +78,8 @@ class DeviceProducts : public Products {
   }
 
  private:
-  template <class T>
-  at::Tensor sent(const std::vector<T>& values, int64_t size) const {
+  template <class Values>
+  at::Tensor sent(const Values& values, int64_t size) const {
     return borrowed(values, size).to(rows_.device());
   }
 

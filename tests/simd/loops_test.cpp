@@ -68,7 +68,7 @@ void on_every_target_and_shape(const Check& check) {
   for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
     hwy::SetSupportedTargetsForTest(target);
     hwy::GetChosenTarget().Update(target);
-    for (const int64_t width : {1, 2, 3, 8, 15, 16, 17, 33, 70}) {
+    for (const int64_t width : {1, 2, 3, 4, 7, 8, 15, 16, 17, 33, 70, 130}) {
       for (const bool sparse : {false, true}) {
         SCOPED_TRACE(instruction_set() + (sparse ? ", sparse " : ", dense ") +
                      std::to_string(width));
@@ -98,6 +98,23 @@ TEST(Bits, StayInsideTheirBuffersAndCountTheValuesAboveZero) {
         {12, width, 1, levels.data(), {convolution, {2, 32, 1, 0, 0, clear.data(), zeros.data()}}},
         matrix.dense.data(), 3, leads.data());
     EXPECT_EQ(leads[2], -64);
+  });
+}
+
+TEST(Simd, AppendsTheRowsWhoseCoefficientIsNotZero) {
+  on_every_target_and_shape([]<class T>(const Matrix<T>& x) {
+    const int64_t size = std::min(kMostAppended, std::ssize(x.dense));
+    const Vector coefficients(x.dense.begin(), x.dense.begin() + size);
+    std::vector<int32_t> rows(size);
+    std::iota(rows.begin(), rows.end(), 0);
+    Terms found{{-1}, {1}};
+    Terms expected = found;
+    for (int64_t i = 0; i < size; ++i) {
+      if (coefficients[i] != 0) expected.add(i, coefficients[i]);
+    }
+    append_nonzero(rows.data(), coefficients.data(), size, found);
+    EXPECT_EQ(found.rows, expected.rows);
+    EXPECT_EQ(found.coefficients, expected.coefficients);
   });
 }
 
