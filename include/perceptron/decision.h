@@ -24,7 +24,22 @@ struct Decision {
   Answers answers(const at::Tensor& scores) const;
 };
 
-/// Every metric of [rows, outputs] scores that applies.
+/// Every metric that applies, of rows that come a part at a time. It keeps only their scores.
+class Evaluator {
+ public:
+  Evaluator(Decision decision, std::vector<std::string> classes);
+  ~Evaluator();
+
+  /// `scores` are [rows, outputs].
+  void add(const at::Tensor& scores, const at::Tensor& actual);
+  Evaluation result();
+
+ private:
+  struct Totals;
+  std::unique_ptr<Totals> totals_;
+};
+
+/// The same for all rows at once.
 Evaluation evaluate(const Decision& decision, const at::Tensor& scores, const at::Tensor& actual,
                     const std::vector<std::string>& classes);
 

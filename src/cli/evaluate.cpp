@@ -15,17 +15,22 @@ struct EvaluateCommand {
   void run() const {
     const Outputs outputs({plot}, {model, data, labels_file_of(data, read)}, json);
     const Pipeline pipeline = load_pipeline(model);
-    std::vector<at::Tensor> scored, labels;
+    if (!plot.empty() && pipeline.classes().size() != 2)
+      throw Error("--plot draws ROC and precision-recall curves, which need two classes.");
+    Evaluator evaluator(pipeline.decision, pipeline.classes());
+    std::vector<at::Tensor> scored, labels;  // for the figure
     announce(read_in_parts(data, pipeline.encoder.schema, Labelled::kYes, read, [&](Dataset rows) {
-      labels.push_back(rows.y);
-      scored.push_back(pipeline.scores(std::move(rows)));
+      const at::Tensor actual = rows.y;
+      const at::Tensor scores = pipeline.scores(std::move(rows));
+      evaluator.add(scores, actual);
+      if (plot.empty()) return;
+      scored.push_back(scores);
+      labels.push_back(actual);
     }));
-    const at::Tensor scores = at::cat(std::exchange(scored, {}));
-    const at::Tensor actual = at::cat(std::exchange(labels, {}));
-    const Evaluation evaluation = evaluate(pipeline.decision, scores, actual, pipeline.classes());
+    const Evaluation evaluation = evaluator.result();
     outputs.print(json ? to_json(evaluation) : to_text(evaluation));
     if (plot.empty()) return;
-    const Figure figure = ranking_figure(pipeline.decision.answers(scores), actual, pipeline);
+    const Figure figure = ranking_figure(pipeline.decision.answers(at::cat(scored)), at::cat(labels), pipeline);
     uninterrupted([&] { save_figure(figure, plot); });
     print_notice("Figure: " + plot.string());
   }

@@ -27,29 +27,6 @@ Answers Decision::answers(const at::Tensor& scores) const {
   return {classes(scores), scores, gives_probabilities ? probabilities(scores) : at::Tensor()};
 }
 
-Evaluation evaluate(const Decision& decision, const at::Tensor& scores, const at::Tensor& actual,
-                    const std::vector<std::string>& classes) {
-  constexpr int64_t kBlockRows = 1 << 16;  // to bound the memory of the probabilities
-  Evaluation result = evaluate(decision.classes(scores), actual, classes);
-  double ranked = 0;
-  study::rank_each_class(scores, actual, [&](const study::Ranking& ranking) {
-    ++ranked;  // a running mean
-    result.auc = std::lerp(result.auc.value_or(0), ranking.auc(), 1 / ranked);
-    result.average_precision =
-        std::lerp(result.average_precision.value_or(0), ranking.average_precision(), 1 / ranked);
-  });
-  for (int64_t first = 0; decision.gives_probabilities && first < result.rows;
-       first += kBlockRows) {
-    const at::Tensor own = actual.slice(0, first, first + kBlockRows);
-    const double loss =
-        measure(Metric::kLogLoss, decision.answers(scores.slice(0, first, first + kBlockRows)), own)
-            .value;
-    result.log_loss = result.log_loss.value_or(0) +
-                      loss * static_cast<double>(own.numel()) / static_cast<double>(result.rows);
-  }
-  return result;
-}
-
 namespace study {
 
 // It starts from the correction for a changed prior (King and Zeng, 2001), which is enough where

@@ -14,17 +14,6 @@ namespace {
 /// A probability of zero would make the log-loss infinite.
 constexpr double kLeastProbability = 1e-15;
 
-std::optional<double> ratio(int64_t part, int64_t whole) {
-  if (whole == 0) return {};
-  return static_cast<double>(part) / static_cast<double>(whole);
-}
-
-void check_paired(const at::Tensor& predicted, const at::Tensor& actual) {
-  TORCH_CHECK_VALUE(predicted.sizes() == actual.sizes() && actual.numel() > 0,
-                    "Predicted and actual classes must have one shape and not be empty, but got ",
-                    predicted.sizes(), " and ", actual.sizes(), ".");
-}
-
 Measured mean_of(const at::Tensor& by_row) {
   const at::Tensor values = by_row.to(at::kCPU, at::kDouble).contiguous();
   const std::span rows(values.const_data_ptr<double>(), values.numel());
@@ -57,12 +46,14 @@ Measured over_classes(const at::Tensor& scores, const at::Tensor& actual,
                       Measured (study::Ranking::*measure)() const) {
   Measured mean{.by_row = std::vector<double>(actual.numel())};
   double classes = 0;
-  study::rank_each_class(scores, actual, [&](const study::Ranking& ranking) {
+  for (int64_t k = 0; k < scores.size(1); ++k) {
+    const study::Ranking ranking(scores.select(1, k), study::is_ranked_class(scores, actual, k));
+    if (!ranking.has_both_classes()) continue;
     const Measured own = (ranking.*measure)();
     ++classes;
     mean.value += own.value;
     std::ranges::transform(mean.by_row, own.by_row, mean.by_row.begin(), std::plus());
-  });
+  }
   mean.value /= classes;
   for (double& row : mean.by_row) row /= classes;
   return mean;
@@ -71,7 +62,7 @@ Measured over_classes(const at::Tensor& scores, const at::Tensor& actual,
 }  // namespace
 
 Measured measure(Metric metric, const Answers& answers, const at::Tensor& actual) {
-  check_paired(answers.predicted, actual);
+  study::check_paired(answers.predicted, actual);
   switch (metric) {
     case Metric::kAccuracy:
       return mean_of(answers.predicted.eq(actual));
@@ -91,30 +82,8 @@ Measured measure(Metric metric, const Answers& answers, const at::Tensor& actual
 }
 
 double accuracy(const at::Tensor& predicted, const at::Tensor& actual) {
-  check_paired(predicted, actual);
+  study::check_paired(predicted, actual);
   return predicted.eq(actual).count_nonzero().item<double>() / static_cast<double>(actual.numel());
-}
-
-Evaluation evaluate(const at::Tensor& predicted, const at::Tensor& actual,
-                    const std::vector<std::string>& classes) {
-  Evaluation result{.rows = actual.numel(), .accuracy = accuracy(predicted, actual)};
-  const int64_t count = std::ssize(classes);
-  const at::Tensor table =
-      at::bincount(at::add(predicted, actual, count).flatten().cpu(), {}, count * count)
-          .view({count, count});
-  int64_t present = 0;
-  for (int64_t k = 0; k < count; ++k) {
-    const int64_t* const row = table.const_data_ptr<int64_t>() + k * count;
-    const auto rows = table[k].sum().item<int64_t>();
-    const auto called = table.select(1, k).sum().item<int64_t>();
-    result.confusion.emplace_back(row, row + count);
-    result.classes.push_back({classes[k], rows, ratio(row[k], called), ratio(row[k], rows),
-                              ratio(2 * row[k], rows + called)});
-    result.balanced_accuracy += result.classes.back().recall.value_or(0);
-    if (rows > 0) ++present;
-  }
-  result.balanced_accuracy /= static_cast<double>(present);
-  return result;
 }
 
 at::Tensor balanced_weights(const at::Tensor& y) {

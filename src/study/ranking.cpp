@@ -21,20 +21,25 @@ double precision_at(const Cut& cut) {
 Ranking::Ranking(const at::Tensor& scores, const at::Tensor& is_positive)
     : scores_(scores.to(at::kCPU, at::kDouble).contiguous()),
       is_positive_(is_positive.to(at::kCPU, at::kBool).contiguous()) {
-  const int64_t rows = scores_.numel();
-  TORCH_CHECK_VALUE(rows == is_positive_.numel() && rows > 0 && !scores_.isnan().any().item<bool>(),
+  add(scores_, is_positive_);
+  sort();
+}
+
+void Ranking::add(const at::Tensor& scores, const at::Tensor& is_positive) {
+  const int64_t rows = scores.numel();
+  TORCH_CHECK_VALUE(rows == is_positive.numel() && rows > 0 && !scores.isnan().any().item<bool>(),
                     "A ranking needs one score that is not NaN for each label, but got ", rows,
-                    " for ", is_positive_.numel(), ".");
-  const double* const score = scores_.const_data_ptr<double>();
-  const bool* const positive = is_positive_.const_data_ptr<bool>();
+                    " for ", is_positive.numel(), ".");
+  const at::Tensor values = scores.to(at::kCPU, at::kDouble).contiguous();
+  const at::Tensor sides = is_positive.to(at::kCPU, at::kBool).contiguous();
+  const double* const value = values.const_data_ptr<double>();
+  const bool* const side = sides.const_data_ptr<bool>();
+  for (int64_t i = 0; i < rows; ++i) sorted_[side[i] ? 1 : 0].push_back(value[i]);
+}
+
+void Ranking::sort() {
   parallel_for(2, [&](int64_t side) {
-    std::vector<double> own;
-    own.reserve(std::count(positive, positive + rows, side == 1));
-    for (int64_t i = 0; i < rows; ++i) {
-      if (positive[i] == (side == 1)) own.push_back(score[i]);
-    }
-    boost::sort::pdqsort_branchless(own.begin(), own.end(), std::greater());
-    sorted_[side] = std::move(own);
+    boost::sort::pdqsort_branchless(sorted_[side].begin(), sorted_[side].end(), std::greater());
   });
   negatives_ = static_cast<double>(sorted_[0].size());
   positives_ = static_cast<double>(sorted_[1].size());
@@ -45,7 +50,8 @@ void Ranking::for_cuts(const Visit& visit) const {
   const auto at = [&](int side, int64_t i) {
     return i < std::ssize(sorted_[side]) ? sorted_[side][i] : NAN;
   };
-  for (Cut cut; cut.true_positives + cut.false_positives < scores_.numel();) {
+  const int64_t rows = std::ssize(sorted_[0]) + std::ssize(sorted_[1]);
+  for (Cut cut; cut.true_positives + cut.false_positives < rows;) {
     const Cut above = cut;
     cut.score = std::fmax(at(0, cut.false_positives), at(1, cut.true_positives));
     while (at(0, cut.false_positives) == cut.score) ++cut.false_positives;
@@ -124,12 +130,14 @@ Measured Ranking::average_precision_by_row() const {
   return {mean, by_row(all, parts)};
 }
 
-void rank_each_class(const at::Tensor& scores, const at::Tensor& actual,
-                     const std::function<void(const Ranking&)>& use) {
-  for (int64_t k = 0; k < scores.size(1); ++k) {
-    const Ranking ranking(scores.select(1, k), actual == (scores.size(1) == 1 ? 1 : k));
-    if (ranking.has_both_classes()) use(ranking);
-  }
+at::Tensor is_ranked_class(const at::Tensor& scores, const at::Tensor& actual, int64_t k) {
+  return actual == (scores.size(1) == 1 ? 1 : k);
+}
+
+void check_paired(const at::Tensor& predicted, const at::Tensor& actual) {
+  TORCH_CHECK_VALUE(predicted.sizes() == actual.sizes() && actual.numel() > 0,
+                    "Predicted and actual classes must have one shape and not be empty, but got ",
+                    predicted.sizes(), " and ", actual.sizes(), ".");
 }
 
 }  // namespace study

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <functional>
+#include <deque>
 
 #include "perceptron/metrics.h"
 
@@ -10,6 +10,11 @@ namespace perceptron::study {
 class Ranking {
  public:
   Ranking(const at::Tensor& scores, const at::Tensor& is_positive);
+
+  /// For rows that come in parts: add them all, then sort. There are then no measures by row.
+  Ranking() = default;
+  void add(const at::Tensor& scores, const at::Tensor& is_positive);
+  void sort();
 
   bool has_both_classes() const { return !sorted_[0].empty() && !sorted_[1].empty(); }
   std::vector<Cut> cuts() const;
@@ -29,14 +34,15 @@ class Ranking {
                              const std::vector<std::array<double, 2>>& values) const;
 
   at::Tensor scores_, is_positive_;
-  std::array<std::vector<double>, 2>
-      sorted_;  // the negative rows' and the positive rows', descending
+  /// The negative rows' scores and the positive rows', descending. A deque grows without a copy.
+  std::array<std::deque<double>, 2> sorted_;
   double positives_ = 0;
   double negatives_ = 0;
 };
 
-/// For [rows, outputs] scores: each class against the rest, or of two the last, where both occur.
-void rank_each_class(const at::Tensor& scores, const at::Tensor& actual,
-                     const std::function<void(const Ranking&)>& use);
+/// Whether each row is of the class that column k of the scores ranks: of two classes, the last.
+at::Tensor is_ranked_class(const at::Tensor& scores, const at::Tensor& actual, int64_t k);
+
+void check_paired(const at::Tensor& predicted, const at::Tensor& actual);
 
 }  // namespace perceptron::study

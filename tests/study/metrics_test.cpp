@@ -63,5 +63,17 @@ TEST(Evaluate, ReachesTheReferenceScoresOnRareClasses) {
   }
 }
 
+// Of the 2 × 2 pairs of a positive and a negative row, three are in order.
+TEST(Evaluator, RanksRowsAcrossItsParts) {
+  Evaluator evaluator({.gives_probabilities = true}, {"no", "yes"});
+  evaluator.add(torch::tensor({{3.0}, {-1.0}}), torch::tensor({1, 1}));
+  evaluator.add(torch::tensor({{0.0}, {-2.0}}), torch::tensor({0, 0}));
+  const Evaluation found = evaluator.result();
+  EXPECT_EQ(found.accuracy, 0.5);
+  EXPECT_EQ(found.auc, 0.75);
+  const auto loss = [](double margin) { return std::log1p(std::exp(-margin)); };
+  EXPECT_NEAR(found.log_loss.value_or(0), (loss(3) + loss(-1) + loss(0) + loss(2)) / 4, 1e-9);
+}
+
 }  // namespace
 }  // namespace perceptron

@@ -14,6 +14,10 @@
 namespace perceptron {
 namespace {
 
+/// The logistic loss curves by at most this, so a step that much longer still does not overshoot.
+/// Only a rate that decays can afford its noise.
+constexpr double kMostLogisticCurvature = 0.25;
+
 Solution hard_margin(const detail::Batch& batch, const SolverOptions& settings) {
   MaxMargin best = max_margin(batch.rows, batch.signs, settings);
   TORCH_CHECK_VALUE(best.separable == Separable::kYes, "The maximum margin needs separable rows, ",
@@ -86,9 +90,9 @@ History Baseline::fit(const at::Tensor& x, const at::Tensor& y, const FitOptions
   const double C = options.C();
 
   if (options.solver() == Solver::kSGD) {
-    return detail::train_linear({*this, weight, bias, counters}, batch,
-                                sgd_rule(options, logistic_, batch.rows, batch.size(), who), fit,
-                                who);
+    detail::StepRule rule = sgd_rule(options, logistic_, batch.rows, batch.size(), who);
+    if (logistic_ && !options.lr()) rule.rate /= kMostLogisticCurvature;
+    return detail::train_linear({*this, weight, bias, counters}, batch, rule, fit, who);
   }
 
   const auto settings = SolverOptions()
