@@ -38,6 +38,11 @@ def _status(key: str) -> float:
 RUNS = 3
 
 
+def _let_threads_rest() -> None:
+    """OpenMP's idle threads spin for 0.2 s, which would take a core from the side that is next."""
+    time.sleep(0.25)
+
+
 def median_of(once: Callable[[], Run], runs: int = RUNS) -> Run:
     """The run with the median time. The memory is the first run's."""
     done = [once() for _ in range(runs)]
@@ -63,6 +68,7 @@ def call(
         first = False
         return Run(seconds, megabytes, result)
 
+    _let_threads_rest()
     Path("/proc/self/clear_refs").write_text("5")
     before = _status("VmRSS")
     return median_of(once, runs)
@@ -92,6 +98,7 @@ def process(*command: object, times_itself: bool = False, once: bool = False) ->
             seconds, _, printed = printed.partition("\n")
         return Run(float(seconds), float(megabytes), printed)
 
+    _let_threads_rest()
     return run() if times_itself or once else median_of(run)
 
 

@@ -30,7 +30,8 @@ struct EvaluateCommand {
     const Evaluation evaluation = evaluator.result();
     outputs.print(json ? to_json(evaluation) : to_text(evaluation));
     if (plot.empty()) return;
-    const Figure figure = ranking_figure(pipeline.decision.answers(at::cat(scored)), at::cat(labels), pipeline);
+    const Figure figure =
+        ranking_figure(pipeline.decision.answers(at::cat(scored)), at::cat(labels), pipeline);
     uninterrupted([&] { save_figure(figure, plot); });
     print_notice("Figure: " + plot.string());
   }

@@ -13,7 +13,7 @@ namespace perceptron::simd {
 /// Every vector here has padded(rows) entries, and the extra costs are zero.
 struct RowLoss {
   bool logistic = false;
-  Vector cost;
+  std::span<const double> cost;
   Vector center;
   double sharpness = 1;
 };

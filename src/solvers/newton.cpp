@@ -11,6 +11,8 @@ namespace {
 /// A line search ends when the slope has shrunk to this fraction. A try is cheap next to a step,
 /// and conjugate gradients need a nearly exact search.
 constexpr double kFlatSlope = 0.02;
+/// And when the minimum seems to lie at this fraction of the step, or beyond.
+constexpr double kLeastToMinimum = 0.8;
 /// Enough bisections to use up a double's digits.
 constexpr int kMaxTries = 50;
 /// The work of one row's loss, in multiply-adds.
@@ -18,25 +20,19 @@ constexpr double kLossWork = 8;
 
 }  // namespace
 
-Newton::Newton(Problem& problem, simd::RowLoss loss, double ridge, Vector start)
+Newton::Newton(Problem& problem, simd::RowLoss loss, double ridge, Vector start, Vector held)
     : problem_(problem),
       loss_(std::move(loss)),
       ridge_(ridge),
       hessian_(problem, ridge, loss_.logistic),
       weights_(std::move(start)),
+      held_(held.empty() ? problem.zero_weights() : std::move(held)),
       margins_(problem.margins(weights_)),
       change_(margins_.size()),
       alpha_(margins_.size()),
       curvatures_(margins_.size()),
       combined_alpha_(margins_.size()),
-      combination_(problem.zero_weights()) {
-  simd::evaluate(loss_, margins_, change_, 0, alpha_, curvatures_);
-}
-
-void Newton::recenter(double sharpness) {
-  loss_.center = alpha_;
-  loss_.sharpness = sharpness;
-  descent_.clear();
+      combination_(held_) {
   simd::evaluate(loss_, margins_, change_, 0, alpha_, curvatures_);
 }
 
@@ -98,7 +94,8 @@ double Newton::advance(const Vector& direction) {
 
 // The objective is convex along the direction, so this brackets the root of its derivative.
 double Newton::search(const Vector& direction, double slope_at_zero) {
-  const double along = ridge_ * problem_.dot_without_bias(weights_, direction);
+  const double along =
+      ridge_ * problem_.dot_without_bias(weights_, direction) - dot(held_, direction);
   const double square = ridge_ * problem_.dot_without_bias(direction, direction);
   double low = 0;
   double high = kInfinity;
@@ -107,10 +104,15 @@ double Newton::search(const Vector& direction, double slope_at_zero) {
     const auto [first, second] = simd::evaluate(loss_, margins_, change_, t, alpha_, curvatures_);
     problem_.work_left -= kLossWork * static_cast<double>(problem_.count());
     const double slope = along + t * square + first;
-    if (std::abs(slope) <= -kFlatSlope * slope_at_zero || tries == kMaxTries) return t;
-    (slope < 0 ? low : high) = t;
     const double guess = t - slope / (square + second);
-    t = guess > low && guess < high ? guess : high < kInfinity ? (low + high) / 2 : 2 * t;
+    // Past the minimum a flat slope is not enough: the objective may have climbed for a long way.
+    const bool near = slope <= 0 || guess >= kLeastToMinimum * t;
+    if ((std::abs(slope) <= -kFlatSlope * slope_at_zero && near) || tries == kMaxTries) return t;
+    (slope < 0 ? low : high) = t;
+    const double split = high == kInfinity ? 2 * t
+                         : low == 0        ? std::ldexp(high, -tries)
+                                           : (low + high) / 2;
+    t = guess > low && guess < high ? guess : split;
   }
 }
 

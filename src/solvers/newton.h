@@ -9,7 +9,8 @@ namespace perceptron::solvers {
 /// All three solvers are this with a different loss, and the bias is free in each.
 class Newton {
  public:
-  Newton(Problem& problem, simd::RowLoss loss, double ridge, Vector start);
+  /// `held` is Σ alpha·y·x̃ over any further rows, whose loss is taken to be linear.
+  Newton(Problem& problem, simd::RowLoss loss, double ridge, Vector start, Vector held = {});
 
   /// Returns the Newton decrement, about twice the excess over the minimum before the step.
   double step();
@@ -20,9 +21,6 @@ class Newton {
 
   /// Minus the gradient.
   const Vector& descent();
-
-  /// Makes the present alphas the centers of the rounded hinge.
-  void recenter(double sharpness);
 
   const Vector& weights() const { return weights_; }
   const Vector& margins() const { return margins_; }
@@ -39,7 +37,7 @@ class Newton {
   simd::RowLoss loss_;
   double ridge_;
   Hessian hessian_;
-  Vector weights_;
+  Vector weights_, held_;
   Vector descent_;                                // empty until it is needed
   Vector margins_, change_, alpha_, curvatures_;  // by row
   Vector combined_alpha_, combination_;           // the alphas last summed, and their Σ alpha·y·x̃

@@ -96,6 +96,9 @@ struct Certified {
   double objective = kInfinity;
   double lower_bound = 0;
 
+  /// As a fraction of the objective.
+  double gap() const { return 1 - lower_bound / objective; }
+
   bool within(double tolerance) const {
     return objective < kInfinity && objective - lower_bound <= tolerance * objective;
   }

@@ -75,6 +75,35 @@ TEST(Svm, MatchesAHandCalculation) {
 }
 
 // Rows of zeros leave only the bias, which an unpenalized one sets to the log odds.
+// A first step can take every row of a class so far that the loss there is flat.
+TEST(Solvers, CertifyWideRowsWithOnePositiveAndUnevenWeights) {
+  torch::manual_seed(0);
+  for (int draw = 0; draw < 400; ++draw) {
+    const int64_t rows = 5 + draw % 40;
+    const at::Tensor x = torch::randn({rows, 150}, torch::kDouble);
+    const auto options =
+        SolverOptions().row_weights((torch::rand({rows}, torch::kDouble) * 5).exp());
+    for (const auto solve : {solve_logistic, solve_svm})
+      ASSERT_TRUE(solve(x, torch::arange(rows) == 0, 100, options).converged) << draw;
+  }
+}
+
+// Late rounds leave out the rows far from the margin, which a large C makes risky.
+TEST(Svm, CertifiesNoisySkewedRowsAtAnyC) {
+  torch::manual_seed(0);
+  for (int draw = 0; draw < 40; ++draw) {
+    const at::Tensor normal = torch::randn({1200, 3 + 3 * draw}, torch::kDouble);
+    const at::Tensor x = (2 * normal).exp();
+    const at::Tensor y = normal.sum(1) + draw * torch::randn({1200}) > 0;
+    const double C = std::pow(10, draw % 7 - 2);
+    const Solution found = solve_svm(x, y, C);
+    ASSERT_TRUE(found.converged) << draw;
+    const at::Tensor losses = (1 - (2 * y - 1) * (x.mv(found.weight[0]) + found.bias)).relu();
+    const at::Tensor objective = found.weight.square().sum() / 2 + C * losses.sum();
+    ASSERT_NEAR(objective.item<double>() / found.objective, 1, 1e-8) << draw;
+  }
+}
+
 TEST(Logistic, LeavesTheBiasUnpenalized) {
   LogisticRegression model(LogisticRegressionOptions(1).C(0.01));
   model->fit(torch::zeros({4, 1}), torch::tensor({0, 1, 1, 1}));
