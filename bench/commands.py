@@ -68,21 +68,30 @@ def add_liblinear(table: Table, data: Path, models: tuple[str, ...]) -> None:
     table.add("predict, against liblinear-predict", mine, predicted, slack=0.002)
 
 
-def add_vowpal_wabbit(table: Table, data: Path) -> None:
-    """One pass of logistic regression to a saved model. Quality is the accuracy on those rows."""
+def in_vowpal_format(data: Path) -> Path:
     signs = {"0": "-1", "1": "1"}
-    with data.open() as lines, open("data.vw", "w") as out:
+    with data.open() as lines, data.with_suffix(".vw").open("w") as out:
         out.writelines(f"{signs[line[0]]} |{line[1:]}" for line in lines)
+    return data.with_suffix(".vw")
+
+
+def add_vowpal_wabbit(table: Table, data: Path, fresh: Path) -> None:
+    """Logistic regression to a saved model. While behind on fresh rows, ours gets more passes."""
     python = BIN.parent / "env-vowpalwabbit/bin/python"
-    program = (python, "-W", "ignore", "-m", "vowpalwabbit", "--quiet", "-d", "data.vw")
-    theirs = process(*program, "--loss_function", "logistic", "-f", "peer.vw")
-    process(*program, "-t", "-i", "peer.vw", "-p", "peer.out", once=True)
-    with data.open() as lines:
-        theirs.quality = float(
-            np.mean((np.loadtxt("peer.out") >= 0) == [line[0] == "1" for line in lines])
+    program = (python, "-W", "ignore", "-m", "vowpalwabbit", "--quiet", "-d")
+    theirs = process(*program, in_vowpal_format(data), "--loss_function", "logistic", "-f", "peer")
+    process(*program, in_vowpal_format(fresh), "-t", "-i", "peer", "-p", "peer.out", once=True)
+    with fresh.open() as lines:
+        actual = [line[0] == "1" for line in lines]
+    theirs.quality = float(np.mean((np.loadtxt("peer.out") >= 0) == actual))
+    for epochs in range(1, 6):
+        mine = train(data, "logistic-sgd", "--epochs", epochs)
+        mine.quality = evaluate(fresh).quality
+        table.add(
+            f"{epochs} of logistic-sgd's passes, Vowpal Wabbit's 1", mine, theirs, slack=0.002
         )
-    mine = train(data, "logistic-sgd", "--epochs", 1)
-    table.add("one pass of logistic-sgd, against Vowpal Wabbit", mine, theirs, slack=0.002)
+        if not mine.is_behind(theirs, slack=0.002):
+            break
 
 
 def size(path: Path) -> str:
@@ -98,12 +107,14 @@ def csv(shrink: int) -> None:
 
 
 def libsvm(shrink: int) -> None:
-    data = write_libsvm(Path("data.svm"), *sparse(200_000 // shrink, 50_000, 75))
+    rows = 200_000 // shrink
+    x, y = sparse(rows + rows // 5, 50_000, 75)
+    data = write_libsvm(Path("data.svm"), x[:rows], y[:rows])
     table = Table(f"A {size(data)} LIBSVM file against scikit-learn's loader, and LIBLINEAR")
     reading = process(BIN / "bench_native", "read", data, times_itself=True)
     table.add("read", reading, call(lambda: len(load_svmlight_file(str(data)))))
     add_liblinear(table, data, ("svm", "logistic"))
-    add_vowpal_wabbit(table, data)
+    add_vowpal_wabbit(table, data, write_libsvm(Path("fresh.svm"), x[rows:], y[rows:]))
 
 
 def small(shrink: int) -> None:

@@ -82,8 +82,8 @@ class Module(nn.Module):
         super()._load_from_state_dict(state_dict, prefix, *rest)
 
 
-# The forward pass is written here as well as in C++, since torch.compile and torch.export can follow
-# only Python.
+# The forward pass is written here as well as in C++, since torch.compile and torch.export can
+# follow only Python.
 def cast_input(x: Tensor, weight: Tensor) -> Tensor:
     if not x.is_floating_point():
         message = "the input has integers that the module's dtype would round. Subtract an offset."

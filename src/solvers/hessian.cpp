@@ -115,16 +115,20 @@ Vector Hessian::conjugate_gradients(const Terms& active, Vector residual, double
 
 void Hessian::build_factor(const Terms& active) {
   const int64_t every = sample_step(problem_, active.size());
-  // Each row's chance is in proportion to its curvature, and a sampled one stands for `share` of
-  // it.
+  // A row's chance is in proportion to its curvature. A sampled one stands for this much of that.
   const double share = total_ * static_cast<double>(every) / static_cast<double>(active.size());
   Terms sample;
   double owed = share;
   for (int64_t j = 0; j < active.size() && every > 1; ++j) {
     const double curvature = active.coefficients[j];
-    if (curvature < share && (owed += curvature) < share) continue;
-    sample.add(active.rows[j], std::max(curvature, share));
-    if (curvature < share) owed -= share;
+    if (curvature >= share) {
+      sample.add(active.rows[j], curvature);
+      continue;
+    }
+    owed += curvature;
+    if (owed < share) continue;
+    sample.add(active.rows[j], share);
+    owed -= share;
   }
   const int64_t stride = simd::padded(size_);
   factor_.assign(stride * stride, 0);

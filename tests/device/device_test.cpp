@@ -28,7 +28,8 @@ class OnDevice : public testing::TestWithParam<std::string> {
 
   /// The reads that a fit makes.
   template <class Holder>
-  int64_t reads_by(Holder module, const at::Tensor& x, const at::Tensor& y, int64_t epochs) const {
+  int64_t reads_by(const Holder& module, const at::Tensor& x, const at::Tensor& y,
+                   int64_t epochs) const {
     const int64_t before = simulated::counts.reads;
     moved(module)->fit(x.to(device), y, FitOptions().max_epochs(epochs));
     return simulated::counts.reads - before;

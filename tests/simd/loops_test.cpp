@@ -247,9 +247,10 @@ TEST(Simd, DualSweepsKeepAlphaInItsBoxAndTheWeightsItsSum) {
 TEST(Simd, BothRowLossesFollowTheirFormulas) {
   on_every_target_and_shape([](const auto& x) {
     Vector margins(padded(kRows));
-    RowLoss loss{.cost = margins, .center = margins, .sharpness = 3};
+    Vector cost = margins;
+    RowLoss loss{.cost = cost, .center = margins, .sharpness = 3};
     for (int64_t i = 0; i < kRows; ++i) margins[i] = 3 * x.at(i, 0);
-    std::fill_n(loss.cost.begin(), kRows, 2);
+    std::fill_n(cost.begin(), kRows, 2);
     for (const bool logistic : {false, true}) {
       loss.logistic = logistic;
       Vector alpha = margins;
@@ -263,7 +264,7 @@ TEST(Simd, BothRowLossesFollowTheirFormulas) {
             1e-12);
         total += 2 * std::log1p(std::exp(-margins[i]));
       }
-      ASSERT_NEAR(logistic_totals(loss.cost, margins, alpha).loss, total, 1e-10);
+      ASSERT_NEAR(logistic_totals(cost, margins, alpha).loss, total, 1e-10);
     }
   });
 }
