@@ -54,8 +54,10 @@ SECTIONS = {
 def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     parser.add_argument("--quick", action="store_true", help="a tenth of the rows, and fewer cases")
-    parser.add_argument("sections", nargs="*", choices=SECTIONS, help="default: all")
+    parser.add_argument("sections", nargs="*", help=f"of {', '.join(SECTIONS)}; default: all")
     arguments = parser.parse_args()
+    if unknown := set(arguments.sections) - SECTIONS.keys():  # `choices` fails on an empty list.
+        parser.error(f"there is no section {unknown.pop()}")
 
     warnings.simplefilter("ignore")  # Peers warn of their iteration limits; the quality shows it.
     print(f"{torch_perceptron.version()} on {torch.get_num_threads()} threads,")
