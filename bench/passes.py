@@ -135,7 +135,7 @@ def bandwidth(shrink: int) -> None:
 def sparse_passes(shrink: int) -> None:
     for title, (x, y) in {
         "75 non-zeros a row": sparse(200_000 // shrink, 50_000, 75),
-        "like text, and not tuned on": text_like(100_000 // shrink, 30_000, 120),
+        "like text": text_like(100_000 // shrink, 30_000, 120),
     }.items():
         table = Table(f"{EPOCHS} sparse passes against scikit-learn, {title}")
         add_passes(table, x, y, quick=shrink > 1)
