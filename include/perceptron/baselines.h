@@ -32,7 +32,8 @@ struct BaselineOptions {
   TORCH_ARG(Solver, solver) = Solver::kExact;
   /// The exact solver stops when the duality gap is below this fraction of the objective.
   TORCH_ARG(double, tolerance) = SolverOptions().tolerance();
-  /// SGD's first step. By default about 1 / mean ‖x‖², and four times that in a logistic `fit`.
+  /// SGD's first step. By default about 1 / mean ‖x‖², and four times that in a first logistic
+  /// `fit`.
   TORCH_ARG(std::optional<double>, lr);
 };
 

@@ -15,7 +15,7 @@ namespace perceptron {
 namespace {
 
 /// The logistic loss curves by at most this, so a step that much longer still does not overshoot.
-/// Only a rate that decays can afford its noise.
+/// Only a rate that decays can afford its noise, and only a model with nothing to forget.
 constexpr double kMostLogisticCurvature = 0.25;
 
 Solution hard_margin(const detail::Batch& batch, const SolverOptions& settings) {
@@ -91,7 +91,9 @@ History Baseline::fit(const at::Tensor& x, const at::Tensor& y, const FitOptions
 
   if (options.solver() == Solver::kSGD) {
     detail::StepRule rule = sgd_rule(options, logistic_, batch.rows, batch.size(), who);
-    if (logistic_ && !options.lr()) rule.rate /= kMostLogisticCurvature;
+    const bool first_run =
+        counters[detail::kSteps].item<int64_t>() == fit.initial_epoch() * batch.size();
+    if (logistic_ && first_run && !options.lr()) rule.rate /= kMostLogisticCurvature;
     return detail::train_linear({*this, weight, bias, counters}, batch, rule, fit, who);
   }
 
