@@ -91,9 +91,9 @@ History Baseline::fit(const at::Tensor& x, const at::Tensor& y, const FitOptions
 
   if (options.solver() == Solver::kSGD) {
     detail::StepRule rule = sgd_rule(options, logistic_, batch.rows, batch.size(), who);
-    const bool first_run =
-        counters[detail::kSteps].item<int64_t>() == fit.initial_epoch() * batch.size();
-    if (logistic_ && first_run && !options.lr()) rule.rate /= kMostLogisticCurvature;
+    const int64_t own_steps = fit.initial_epoch() * batch.size();  // those of a run that is resumed
+    if (logistic_ && !options.lr() && counters[detail::kSteps].item<int64_t>() == own_steps)
+      rule.rate /= kMostLogisticCurvature;
     return detail::train_linear({*this, weight, bias, counters}, batch, rule, fit, who);
   }
 
