@@ -23,7 +23,7 @@ dependencies:
   - harfbuzz
   - gtest
   - rapidcheck
-  - cxx-compiler
-  - cmake>=3.25
+  - gxx=16
+  - cmake=4.4
   - ninja
   - ccache

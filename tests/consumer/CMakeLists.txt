@@ -1,5 +1,5 @@
 # Someone else's project. tests/programs/test_package.py builds it outside the checkout.
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(consumer CXX)
 if(TORCH_COMES STREQUAL before)
   find_package(Torch REQUIRED)
