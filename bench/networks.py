@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import os
 import time
 from pathlib import Path
 from typing import Any, cast
@@ -16,7 +17,8 @@ FASHION = Path("/usr/share/datasets/fashion-mnist")  # Debian's dataset-fashion-
 BATCH = 100
 # Adam's first rate: the best of 0.001, 0.003, 0.01 and 0.03 on the last 10,000 training rows.
 RATE = 0.003
-MOST_EPOCHS = 12
+PEER_EPOCHS = 3
+MOST_EPOCHS = 8
 
 
 class StraightThrough(torch.autograd.Function):
@@ -53,9 +55,9 @@ def eager_network(hidden: str) -> nn.Module:
     return cast(nn.Module, network.to(memory_format=torch.channels_last))
 
 
-def read(part: str) -> tuple[Tensor, Tensor]:
+def read(part: str, folder: Path = FASHION) -> tuple[Tensor, Tensor]:
     def values(kind: str, header: int) -> Tensor:
-        contents = gzip.decompress((FASHION / f"{part}-{kind}-ubyte.gz").read_bytes())
+        contents = gzip.decompress((folder / f"{part}-{kind}-ubyte.gz").read_bytes())
         return torch.from_numpy(np.frombuffer(contents, np.uint8, offset=header).copy())
 
     return values("images-idx3", 16).view(-1, 1, 28, 28) / 255, values("labels-idx1", 8).long()
@@ -84,24 +86,30 @@ def train_eager(
     return Run(seconds, 0, quality=float((predicted == test[1]).double().mean()))
 
 
-def train_ours(hidden: str, epochs: int) -> Run:
-    files = [FASHION / f"{part}-images-idx3-ubyte.gz" for part in ("train", "t10k")]
-    model = f"multilayer:hidden={hidden}:epochs={epochs}"
+def train_ours(files: list[Path], model: str) -> Run:
     trained = ours("train", files[0], "--model", model, "-o", "model", "--json", once=True)
     scored = ours("evaluate", "model", files[1], "--json", once=True)
     seconds = json.loads(trained.result)["model"]["fit_seconds"]
     return Run(seconds, 0, quality=json.loads(scored.result)["accuracy"])
 
 
-def networks(shrink: int) -> None:
-    """Training alone is timed, once. If ours is over 0.2 points behind, it gets more epochs."""
-    table = Table("Sign networks on Fashion-MNIST against eager PyTorch; quality is test accuracy")
-    train, test = read("train"), read("t10k")
-    epochs = 3
-    for hidden in ("128+128", "1024", "conv32+conv64+256"):
-        peer = train_eager(hidden, epochs, train, test, RATE)
-        for own_epochs in range(epochs, MOST_EPOCHS):
-            mine = train_ours(hidden, own_epochs)
-            if not mine.is_behind(peer, slack=0.002):
+def race(name: str, folder: Path, shapes: tuple[str, ...]) -> None:
+    """Training alone is timed, once. Ours gets the fewest epochs that reach the peer's accuracy."""
+    table = Table(f"Sign networks on {name} against eager PyTorch; quality is test accuracy")
+    train, test = read("train", folder), read("t10k", folder)
+    files = [folder / f"{part}-images-idx3-ubyte.gz" for part in ("train", "t10k")]
+    for hidden in shapes:
+        peer = train_eager(hidden, PEER_EPOCHS, train, test, RATE)
+        for epochs in range(1, MOST_EPOCHS + 1):
+            mine = train_ours(files, f"multilayer:hidden={hidden}:epochs={epochs}")
+            if not mine.is_behind(peer, slack=0):
                 break
-        table.add(f"{hidden}, {own_epochs} epochs against {epochs}", mine, peer, slack=0.002)
+        table.add(f"{hidden}, {epochs} epochs against {PEER_EPOCHS}", mine, peer, slack=0)
+
+
+def networks(shrink: int) -> None:
+    shapes = ("128+128", "1024", "conv32+conv64+256")
+    untuned = ("300+200+100", "conv16+conv48+100")
+    race("Fashion-MNIST", FASHION, shapes + untuned)
+    if public := os.environ.get("PERCEPTRON_TEST_DATA"):
+        race("MNIST", Path(public, "mnist"), shapes)

@@ -8,7 +8,8 @@ struct BinaryNetworkOptions {
   /* implicit */ BinaryNetworkOptions(MultilayerPerceptronOptions network)
       : network_(std::move(network)) {}
 
-  /// The shape, the rule and the rates. It cannot have `layers` of its own.
+  /// The shape, the rule and the rates. It cannot have `layers` of its own, and its
+  /// activation is the sign.
   TORCH_ARG(MultilayerPerceptronOptions, network);
   /// The thresholds that turn each feature into bits. By default the first `fit` chooses how many.
   TORCH_ARG(std::optional<int64_t>, input_bits);
@@ -17,9 +18,9 @@ struct BinaryNetworkOptions {
 /// A sign network whose weights and inputs are ±1 too, so that a layer is XOR and a population
 /// count.
 ///
-/// `fit` moves real-valued hidden weights by the network's rule, and the layers use their signs
-/// (Courbariaux, Bengio and David, 2015). Only the bits are kept, so a further `fit` starts from
-/// those, and a resumed run does not repeat an unbroken one.
+/// Training moves real-valued weights by the network's rule, and the layers use their signs
+/// (Courbariaux, Bengio and David, 2015). A checkpoint holds the real-valued weights. A model file
+/// holds only the bits, and further training starts again from those.
 class BinaryNetworkImpl : public Layer<BinaryNetworkImpl>, public Classifier {
  public:
   explicit BinaryNetworkImpl(BinaryNetworkOptions options_);
@@ -35,6 +36,9 @@ class BinaryNetworkImpl : public Layer<BinaryNetworkImpl>, public Classifier {
 
   History fit(const at::Tensor& x, const at::Tensor& y, const FitOptions& fit = {}) override;
 
+  /// As Network::step. The first batch sets the input thresholds, unless `fit` has set them.
+  int64_t step(const at::Tensor& x, const at::Tensor& y, double schedule = 1);
+
   BinaryNetworkOptions options;
 
   /// [input bits, features], or for convolutions [input bits, channels]. Before `fit`, this and the
@@ -42,6 +46,8 @@ class BinaryNetworkImpl : public Layer<BinaryNetworkImpl>, public Classifier {
   at::Tensor input_thresholds;
   /// For each layer, int32: see docs/formats.md.
   std::vector<at::Tensor> bits, thresholds;
+  /// The tensors of the real-valued network, by their names there. They are empty before training.
+  std::map<std::string, at::Tensor> training_state;
   at::Tensor counters;  // int64 [2]: the rows seen, and the epochs run
 
  private:

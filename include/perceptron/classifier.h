@@ -14,7 +14,7 @@ namespace perceptron {
 /// error.
 ///
 /// One output takes labels ±1, 0/1 or bool. K outputs take [..., K] targets of ±1, or class
-/// indices, and are K one-against-the-rest problems.
+/// indices. Except in a network, they are K one-against-the-rest problems.
 class Classifier {
  public:
   virtual ~Classifier() = default;
@@ -59,7 +59,7 @@ struct Assessment {
 };
 
 /// A classifier whose scores are x·Wᵀ + b, for a `weight` of [out_features, in_features].
-class LinearClassifier : public Classifier, public SignLayer {
+class LinearClassifier : public Classifier, public virtual WeightAndBias {
  public:
   at::Tensor decision_function(const at::Tensor& x) const override;
 
@@ -69,13 +69,6 @@ class LinearClassifier : public Classifier, public SignLayer {
   double objective(const at::Tensor& x, const at::Tensor& y) const {
     return assess(x, y).objective;
   }
-
-  at::Tensor row_scores(const at::Tensor& rows) const override { return decision_function(rows); }
-  Trace trace(const at::Tensor& rows) const override;
-  at::Tensor weight_step(const Trace& trace, const at::Tensor& error) const override;
-  at::Tensor input_error(const Trace& trace, const at::Tensor& error,
-                         const at::Tensor& through) const override;
-  void move_weight(const Trace& trace, const at::Tensor& error, const at::Tensor& size) override;
 
  private:
   bool scores_show_bad_input() const override { return true; }

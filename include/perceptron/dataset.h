@@ -71,7 +71,7 @@ struct Schema {
   Column label;                 // the label's, at position −1 if it came from another file,
   int64_t width = 0;            // and how many the file has in all
   int64_t first_index = 1;      // for LIBSVM: the index of the first feature
-  std::vector<int64_t> image;   // for IDX: {height, width} or {height, width, channels}
+  std::vector<int64_t> image;   // for images: {height, width} or {height, width, channels}
 
   std::vector<Column> left_out;  // by their kind, and not by the user
   char separator = 0;            // between a table's cells
@@ -108,7 +108,8 @@ struct Dataset {
   int64_t size() const { return x.size(0); }
   Dataset select(const at::Tensor& rows) const;
 
-  /// Numeric rows from memory. `y` holds class indices, or ±1.
+  /// Numeric rows from memory, or images of [N, channels, height, width], which are kept in float
+  /// as those of an IDX file are. `y` holds class indices, or ±1.
   static Dataset from_tensors(const at::Tensor& x, const at::Tensor& y);
 
   /// More rows for a model whose columns are all numbers. `y` may be undefined.

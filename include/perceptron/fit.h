@@ -32,7 +32,8 @@ constexpr auto names_of(Stop /*tag*/) {
 /// How one call of `fit` went.
 struct History {
   Stop stop = Stop::kEpochLimit;
-  std::vector<int64_t> mistakes;     // the updates of each epoch, over all outputs
+  /// The updates of each epoch, over all outputs. For a network, the rows that it misclassified.
+  std::vector<int64_t> mistakes;
   std::vector<int64_t> update_rows;  // see FitOptions::record_updates
   /// Other measures by epoch, under their names, such as "validation_error". Networks and callbacks
   /// add them.

@@ -51,7 +51,7 @@ struct PerceptronOptions {
 /// On linearly separable rows `fit` converges, after at most `novikoff_bound` updates, to the first
 /// separator it meets. On any others it runs to the epoch limit, and its History says so. A second
 /// `fit` goes on exactly where the first ended, also after save and load.
-class PerceptronImpl : public Layer<PerceptronImpl>, public LinearClassifier {
+class PerceptronImpl : public Layer<PerceptronImpl>, public LinearClassifier, public SignLayer {
  public:
   explicit PerceptronImpl(int64_t in_features, int64_t out_features = 1)
       : PerceptronImpl(PerceptronOptions(in_features, out_features)) {}
@@ -71,6 +71,14 @@ class PerceptronImpl : public Layer<PerceptronImpl>, public LinearClassifier {
 
   /// `update` on one row at a time, compiled, until an epoch has no mistake.
   History fit(const at::Tensor& x, const at::Tensor& y, const FitOptions& fit = {}) override;
+
+  // As a layer of a network.
+  at::Tensor row_scores(const at::Tensor& rows) const override { return decision_function(rows); }
+  Trace trace(const at::Tensor& rows) const override;
+  at::Tensor weight_step(const Trace& trace, const at::Tensor& error) const override;
+  at::Tensor input_error(const Trace& trace, const at::Tensor& error,
+                         const at::Tensor& through) const override;
+  bool is_dense() const override { return true; }
 
   PerceptronOptions options;
 

@@ -4,13 +4,25 @@
 
 namespace perceptron {
 
+/// The two tensors of a linear classifier, or of a layer in a network.
+struct WeightAndBias {
+  // It is a virtual base, which may be assigned twice, so it is copied and never moved.
+  WeightAndBias() = default;
+  WeightAndBias(const WeightAndBias&) = default;
+  WeightAndBias& operator=(const WeightAndBias&) = default;
+
+  at::Tensor weight;  // [units, ...]
+  at::Tensor bias;    // [units]
+};
+
 /// What a network needs of a layer: scores that are linear in `weight`, plus each unit's `bias`.
 /// Perceptron and ConvPerceptron are such layers. One of your own is also a torch::nn::Module that
 /// registers these two tensors.
 ///
 /// Rows are [N, features], and the first layer's may be CSR. Scores and their errors are
-/// [N, positions · units], with the unit varying fastest; a dense layer has one position.
-class SignLayer {
+/// [N, positions · units], with the unit varying fastest; a dense layer has one position. Between a
+/// convolution and a dense layer, the network puts the scores in the order of nn::Flatten.
+class SignLayer : public virtual WeightAndBias {
  public:
   virtual ~SignLayer() = default;
 
@@ -18,7 +30,12 @@ class SignLayer {
   struct Trace {
     at::Tensor input;
     at::Tensor scores;
-    at::Tensor saved;  // anything else that the layer needs on the way back
+    /// Anything else that the layer needs on the way back. If it is [N, ...], the network may
+    /// keep only some of its rows, as it does with the input and the scores.
+    at::Tensor saved;
+    /// A dense layer may list here the features that sparse rows use. Its `weight_step` then has
+    /// only those columns, and only those columns of the weights move.
+    at::Tensor columns;
   };
 
   /// Plain, differentiable tensor code.
@@ -34,11 +51,9 @@ class SignLayer {
   virtual at::Tensor input_error(const Trace& trace, const at::Tensor& error,
                                  const at::Tensor& through) const = 0;
 
-  /// Adds `weight_step` to the weights, scaled to a root mean square of `size`, a scalar tensor.
-  virtual void move_weight(const Trace& trace, const at::Tensor& error, const at::Tensor& size);
-
-  at::Tensor weight;  // [units, ...]
-  at::Tensor bias;    // [units]
+  /// Whether the scores are a matrix times the input, plus the bias. A network centers the input of
+  /// such a first layer.
+  virtual bool is_dense() const { return false; }
 };
 
 }  // namespace perceptron

@@ -1,4 +1,5 @@
 #include "core/products.h"
+#include "nn/layers/images.h"
 #include "perceptron/nn.h"
 #include "shell.h"
 
@@ -60,6 +61,33 @@ std::vector<py::dict> layers_of(const Shell& shell) {
     }
   }
   return layers;
+}
+
+/// A network's activation, and the channels, height and width of its images, if it has any.
+py::tuple network_input(const Shell& shell) {
+  const auto* const binary = shell.module->as<BinaryNetworkImpl>();
+  const auto& options = binary != nullptr ? binary->options.network() : shell.as<Network>().options;
+  const std::vector<int64_t> image = detail::image_shape(options);
+  return py::make_tuple(
+      name_of(options.activation()),
+      image.empty() ? py::tuple() : py::tuple(py::make_tuple(image[2], image[0], image[1])));
+}
+
+int64_t step(const Shell& shell, const at::Tensor& x, const at::Tensor& y, double schedule) {
+  auto* const binary = shell.module->as<BinaryNetworkImpl>();
+  return binary != nullptr ? binary->step(x, y, schedule)
+                           : shell.as<Network>().step(x, y, schedule);
+}
+
+/// The mistakes, and the gradients by their parameters' names. Python keeps `.grad` itself.
+std::pair<int64_t, detail::State> backward(const Shell& shell, const at::Tensor& x,
+                                           const at::Tensor& y) {
+  const int64_t mistakes = shell.as<Network>().backward(x, y);
+  detail::State gradients;
+  for (const auto& item : shell.module->named_parameters()) {
+    if (item->grad().defined()) gradients[item.key()] = std::move(item->mutable_grad());
+  }
+  return {mistakes, gradients};
 }
 
 /// A method of one part of the shell's module.
@@ -157,9 +185,8 @@ void bind_modules(py::module_& m) {
       .def("take_back", &Shell::take_back)
       .def("layers", &layers_of)
       .def("reset_parameters",
-           &reset_parameters<PerceptronImpl, Baseline, KernelPerceptronImpl,
-                             MultilayerPerceptronImpl, BinaryNetworkImpl, BackpropNetworkImpl,
-                             ConvPerceptronImpl, StandardizeImpl>)
+           &reset_parameters<PerceptronImpl, Baseline, KernelPerceptronImpl, Network,
+                             BinaryNetworkImpl, ConvPerceptronImpl, StandardizeImpl>)
       .def("fit", &fit)
       .def("decision_function", method(&Classifier::decision_function), ReleaseGil())
       .def("checked_scores", method(&Classifier::checked_scores), ReleaseGil())
@@ -171,10 +198,18 @@ void bind_modules(py::module_& m) {
       .def("descend", &descend, ReleaseGil())
       .def("unpacked_scores", method(&BinaryNetworkImpl::unpacked_scores), ReleaseGil())
       .def("support", method(&KernelPerceptronImpl::support))
-      .def("step", method(&MultilayerPerceptronImpl::step), ReleaseGil())
+      .def("step", &step, ReleaseGil())
+      .def("backward", &backward, ReleaseGil())
+      .def("network_input", &network_input)
       .def("apply_image_error", method(&ConvPerceptronImpl::apply_error), ReleaseGil())
       .def("measure", method(&StandardizeImpl::fit), ReleaseGil())
       .def("scale", method(&StandardizeImpl::forward), ReleaseGil());
+
+  m.def("may_grow", &detail::may_grow);
+  m.def("migrated", [](detail::State saved, const detail::State& own) {
+    detail::migrate(saved, own);
+    return saved;
+  });
 
   const py::class_<BuiltInCallback> callback(m, "Callback");
   m.def("record_error", [](const at::Tensor& x, const at::Tensor& y, const std::string& name) {

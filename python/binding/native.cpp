@@ -12,6 +12,9 @@ void translate(std::exception_ptr thrown) {
     PyErr_SetString(PyExc_ValueError, error.what_without_backtrace());
   } catch (const c10::TypeError& error) {
     PyErr_SetString(PyExc_TypeError, error.what_without_backtrace());
+  } catch (const c10::OutOfMemoryError& error) {
+    PyErr_SetString(pybind11::module_::import("torch").attr("OutOfMemoryError").ptr(),
+                    error.what_without_backtrace());
   } catch (const c10::Error& error) {
     PyErr_SetString(PyExc_RuntimeError, error.what_without_backtrace());
   }

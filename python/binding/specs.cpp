@@ -22,7 +22,7 @@ HiddenRule to_rule(const py::object& function) {
     // These point into the step, which a Feedback that the rule has kept would outlive.
     const auto expire = c10::make_scope_exit([&kept = own.cast<Feedback&>()] {
       kept.next_input_error = {};
-      kept.error_for = [](const at::Tensor&) -> at::Tensor {
+      kept.add_to_step = kept.error_for = [](const at::Tensor&) -> at::Tensor {
         throw Error("this Feedback's step is over.");
       };
     });
@@ -102,6 +102,12 @@ void bind_feedback(py::module_& m) {
       .def_property(
           "state", [](const Feedback& own) { return own.state; },
           [](const Feedback& own, const at::Tensor& values) { detail::assign(own.state, values); })
+      .def_property_readonly("activation",
+                             [](const Feedback& own) { return name_of(own.activation); })
+      .def("outputs", &Feedback::outputs)
+      .def(
+          "add_to_step", [](const Feedback& own, const at::Tensor& term) { own.add_to_step(term); },
+          "term"_a)
       .def("send_back", &Feedback::send_back, "weights"_a, ReleaseGil())
       .def("near_threshold", &Feedback::near_threshold, "error"_a, ReleaseGil())
       .def(

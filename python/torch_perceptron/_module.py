@@ -74,21 +74,33 @@ class Module(nn.Module):
         return {**super().__getstate__(), "_link": None}
 
     def _load_from_state_dict(self, state_dict: dict[str, Any], prefix: str, *rest: Any) -> None:
-        for name, own in self._buffers.items():
-            saved = state_dict.get(prefix + name)
-            grows = name.startswith(("support_", "rule_state", "bits", "input_thresholds"))
-            if grows and own is not None and saved is not None:
-                self._buffers[name] = own.new_empty(saved.shape)
+        own = {prefix + name: tensor for name, tensor in self.state_dict().items()}
+        saved = {
+            name: tensor
+            for name, tensor in state_dict.items()
+            if name.startswith(prefix) and isinstance(tensor, Tensor)
+        }
+        for name in saved:
+            del state_dict[name]
+        state_dict.update(native.migrated(saved, own))
+        for name, buffer in self._buffers.items():
+            if buffer is not None and native.may_grow(name) and prefix + name in state_dict:
+                self._buffers[name] = buffer.new_empty(state_dict[prefix + name].shape)
         super()._load_from_state_dict(state_dict, prefix, *rest)
 
 
 # The forward pass is written here as well as in C++, since torch.compile and torch.export can
 # follow only Python.
 def cast_input(x: Tensor, weight: Tensor) -> Tensor:
-    if not x.is_floating_point():
-        message = "the input has integers that the module's dtype would round. Subtract an offset."
-        torch._assert_async((x.to(weight.dtype).to(x.dtype) == x).all(), message)
-    return x.to(weight.dtype) if not x.is_floating_point() or x.element_size() < 4 else x
+    if x.is_floating_point():
+        return x.to(weight.dtype) if x.element_size() < 4 else x
+    cast = x.to(weight.dtype)
+    rounded = cast.to(x.dtype) != x
+    if x.device.type != "cpu":  # A failed assertion on a GPU ruins the CUDA context.
+        return cast.masked_fill(rounded, torch.nan)
+    message = "the input has integers that the module's dtype would round. Subtract an offset."
+    torch._assert_async(~rounded.any(), message)
+    return cast
 
 
 def sign(x: Tensor) -> Tensor:

@@ -19,7 +19,7 @@ class History:
 
     stop: str
     mistakes: list[int]
-    """The updates of each epoch, over all outputs."""
+    """The updates of each epoch, over all outputs. For a network, the rows it misclassified."""
     curves: dict[str, list[float]] = field(default_factory=dict)
     collapsed: bool = False
 
@@ -215,11 +215,11 @@ class Classifier(Module):
 
 
 class Scores(nn.Module):
-    """A model whose `forward` gives its scores and not their signs, as for export."""
+    """A model or a layer whose `forward` gives its scores and not their signs, as for export."""
 
-    def __init__(self, model: Classifier) -> None:
+    def __init__(self, model: Any) -> None:
         super().__init__()
         self.model = model
 
     def forward(self, x: Tensor) -> Tensor:
-        return self.model.decision_function(x)
+        return cast(Tensor, self.model.decision_function(x))

@@ -24,7 +24,7 @@ def read(
     data: Any, label: Any, options: dict[str, Any], schema: Any = None, *, labelled: bool = True
 ) -> Any:
     """With a `schema`, by that plan. `label` names a column, or holds the labels."""
-    if isinstance(data, tuple) and len(data) == 2 and label is None and np.ndim(data[0]) == 2:
+    if isinstance(data, tuple) and len(data) == 2 and label is None and np.ndim(data[0]) in (2, 4):
         data, label = data
     labels = label if np.ndim(label) > 0 and labelled else None
     if labels is not None and np.shape(labels)[1:] == (1,):

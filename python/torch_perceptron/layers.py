@@ -91,11 +91,6 @@ class ConvPerceptron(Module):
     def forward(self, x: Tensor) -> Tensor:
         return sign(self.decision_function(x))
 
-    def row_scores(self, rows: Tensor) -> Tensor:
-        """The same for flat rows, with the channel varying fastest."""
-        images = rows.unflatten(1, (*self.image, self.in_channels)).permute(0, 3, 1, 2)
-        return self.decision_function(images).permute(0, 2, 3, 1).flatten(1)
-
     def apply_error(self, x: Any, error: Any) -> None:
         """W += lr·mean(Σ e·patch), b += lr·mean(Σ e), for an error shaped like the scores."""
         self._link = None  # `lr` may have changed.

@@ -13,6 +13,11 @@ from .layers import ConvPerceptron
 from .linear import Perceptron
 
 Layer = Perceptron | ConvPerceptron
+_ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
+    "sign": sign,
+    "tanh": torch.tanh,
+    "relu": torch.relu,
+}
 
 
 class KernelPerceptron(Classifier):
@@ -49,9 +54,14 @@ class KernelPerceptron(Classifier):
         return alike @ self.support_weights
 
 
+def _as_flat_rows(images: Tensor) -> Tensor:
+    return images.permute(0, 2, 3, 1).flatten(1)
+
+
 class _Network(Classifier):
-    _activation: ClassVar[Callable[[Tensor], Tensor]]
     _depth = 0
+    _activation = "sign"
+    _image: tuple[int, ...] = ()  # channels, height and width
 
     @property
     def layers(self) -> list[Layer]:
@@ -67,15 +77,34 @@ class _Network(Classifier):
                     "packed bits and sparse rows have no standard operators to export."
                 )
             return super().decision_function(x)
-        rows = x.reshape(-1, x.shape[-1])
+        if tuple(x.shape[1:]) == self._image and x.dim() == 4:
+            x = _as_flat_rows(x)
+        elif x.shape[-1] != self.in_features:
+            return super().decision_function(x)  # which says what is wrong with the shape
+        values = x.reshape(-1, x.shape[-1])
         for i, layer in enumerate(self.layers):
-            rows = type(self)._activation(rows) if i > 0 else rows
-            rows = (
-                layer.row_scores(rows)
-                if isinstance(layer, ConvPerceptron)
-                else layer.decision_function(rows)
-            )
-        return rows.reshape(*x.shape[:-1], self.out_features)
+            values = _ACTIVATIONS[self._activation](values) if i > 0 else values
+            if not isinstance(layer, ConvPerceptron):
+                values = values.flatten(1)
+            elif values.dim() == 2:
+                values = values.unflatten(1, (*layer.image, layer.in_channels)).permute(0, 3, 1, 2)
+            values = layer.decision_function(values)
+        scores = _as_flat_rows(values) if values.dim() == 4 else values
+        return scores.reshape(*x.shape[:-1], self.out_features)
+
+    def step(self, x: Any, y: Any, schedule: float = 1.0) -> int:
+        """One step on a batch, at `schedule` times the first rate. Returns its mistakes before."""
+        return int(self._change("step", self._input(x), as_tensor(y), float(schedule)))
+
+    def backward(self, x: Any, y: Any) -> int:
+        """Adds the batch's mean gradient to each `.grad`, for any optimizer. Returns its mistakes."""
+        if self._depth == 0:
+            raise TypeError("a binary network has no parameters to give a gradient. Use `step`.")
+        mistakes, gradients = self._change("backward", self._input(x), as_tensor(y))
+        for name, gradient in gradients.items():
+            parameter = self.get_parameter(name)
+            parameter.grad = gradient if parameter.grad is None else parameter.grad.add_(gradient)
+        return int(mistakes)
 
     def _starts_at_random(self) -> bool:
         return True
@@ -91,11 +120,12 @@ class _Network(Classifier):
                 (ConvPerceptron if "pool" in own else Perceptron)(**own) for own in shell.layers()
             ]
             self._set_layers(made)
+        self._activation, self._image = shell.network_input()
         super()._adopt(shell)
 
 
 class MultilayerPerceptron(_Network):
-    """Layers of perceptrons, each fed the signs of the one before, trained without autograd.
+    """Layers of perceptrons, trained by a rule and without autograd.
 
     `rule` may also be a function of a Feedback, and `output_error` one of scores and targets.
     `layers` takes Perceptrons and ConvPerceptrons in place of `hidden`, the output last.
@@ -104,15 +134,10 @@ class MultilayerPerceptron(_Network):
     models: ClassVar = {"multilayer": {}}
     defaults: ClassVar = {"layers": None}
     layers: list[Layer]
-    _activation = sign
 
     def unpacked_scores(self, x: Any) -> Tensor:
         """With binary=True: the same scores by plain tensor code, and not from the packed bits."""
         return cast(Tensor, self._call("unpacked_scores", x))
-
-    def step(self, x: Any, y: Any, schedule: float = 1.0) -> int:
-        """One step on a batch, at `schedule` times the first rate. Returns its mistakes before."""
-        return int(self._change("step", self._input(x), as_tensor(y), float(schedule)))
 
     def _spec(self) -> Any:
         shells = []
@@ -128,7 +153,6 @@ class MultilayerPerceptron(_Network):
 
 
 class BackpropNetwork(_Network):
-    """The same layers with ReLU between them, trained by autograd and AdamW."""
+    """The same network and trainer, with ReLU by default and gradients from autograd."""
 
     models: ClassVar = {"backprop": {}}
-    _activation = torch.relu

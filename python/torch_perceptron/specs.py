@@ -108,9 +108,12 @@ def _named(name: str | None, model: Any) -> Any:
 
 @contextlib.contextmanager
 def _seeded(seed: int) -> Iterator[None]:
-    """Repeats run on several threads, but there is one global generator."""
-    with _ONE_AT_A_TIME, torch.random.fork_rng(devices=[]), torch.enable_grad():
+    """Repeats run on several threads, but each device has one global generator."""
+    gpus = range(torch.cuda.device_count() if torch.cuda.is_initialized() else 0)  # type: ignore[no-untyped-call]
+    with _ONE_AT_A_TIME, torch.random.fork_rng(devices=gpus), torch.enable_grad():
         torch.default_generator.manual_seed(seed)
+        for gpu in gpus:
+            torch.cuda.default_generators[gpu].manual_seed(seed)
         yield
 
 
@@ -152,8 +155,11 @@ class _Adapter:
         given = {
             k: v for k, v in options.items() if v is not None and (k in taken or k == "row_weights")
         }
+        x = self._input(x).clone()
+        if "row_weights" in given:
+            given["row_weights"] = given["row_weights"].to(x.device)
         with _seeded(options["seed"]):
-            history = self.module.train().fit(self._input(x).clone(), y.clone(), **given)
+            history = self.module.train().fit(x, y.to(x.device, copy=True), **given)
         return (
             (history.stop, history.mistakes)
             if isinstance(history, History)

@@ -26,13 +26,22 @@ at::Tensor as_dtype_of(const at::Tensor& x, const at::Tensor& weight, std::strin
   const bool integers = at::isIntegralType(dtype, /*includeBool=*/true);
   TORCH_CHECK_TYPE(integers || at::isReducedFloatingType(dtype), who, ": the input is ", dtype,
                    " but the module is ", weight.scalar_type(), ". Convert one of them with to().");
-  if (integers) {
-    const at::Tensor values = is_sparse(x) ? x.values() : x;
-    at::_assert_async(values.to(weight.scalar_type()).to(dtype).eq(values).all(),
-                      c10::str(who, ": the input has integers that ", weight.scalar_type(),
-                               " would round. Subtract an offset, or use a Double module."));
+  at::Tensor cast = x.to(weight.scalar_type());
+  if (!integers) return cast;
+  if (x.is_cpu() || is_sparse(x)) {
+    check_integers_fit(x, weight.scalar_type(), who);
+    return cast;
   }
-  return x.to(weight.scalar_type());
+  // An error here would wait for the GPU, and a failed assertion there ruins the CUDA context.
+  return cast.masked_fill_(cast.to(dtype).ne(x), NAN);
+}
+
+void check_integers_fit(const at::Tensor& x, at::ScalarType dtype, std::string_view who) {
+  if (x.is_floating_point()) return;
+  const at::Tensor values = (is_sparse(x) ? x.to_sparse_csr().values() : x);
+  at::_assert_async(values.to(dtype).to(x.scalar_type()).eq(values).all().cpu(),
+                    c10::str(who, ": the input has integers that ", dtype,
+                             " would round. Subtract an offset, or use a Double module."));
 }
 
 at::Tensor as_rows(const at::Tensor& x, const at::Tensor& weight, std::string_view who) {
@@ -65,6 +74,7 @@ Batch::Batch(const at::Tensor& x, const at::Tensor& y, const at::Tensor& weight,
     : rows(as_rows(without_graph(x), weight, who)),
       signs(to_signs(y, x.sizes().slice(0, x.dim() - 1), outputs, who)) {
   TORCH_CHECK_VALUE(size() > 0, who, ": the input has no rows.");
+  if (!x.is_cpu()) check_integers_fit(x, weight.scalar_type(), who);
 }
 
 }  // namespace perceptron::detail

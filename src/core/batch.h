@@ -7,8 +7,12 @@
 // Callers' tensors, checked and shaped as the modules want them.
 namespace perceptron::detail {
 
-/// Casts `x` to the weights' dtype where that changes no value, and else throws.
+/// Casts `x` to the weights' dtype where that changes no value, and else throws. On a GPU, an
+/// integer that would be rounded becomes NaN instead.
 at::Tensor as_dtype_of(const at::Tensor& x, const at::Tensor& weight, std::string_view who);
+
+/// Throws if `x` holds an integer that this dtype would round.
+void check_integers_fit(const at::Tensor& x, at::ScalarType dtype, std::string_view who);
 
 /// Checks `x` against weights of shape [..., features], and returns it in their dtype: dense in its
 /// own shape, or CSR. It reads no value on the host.

@@ -44,9 +44,8 @@ void check_finite(const at::Tensor& result, const at::Tensor& x, std::string_vie
 }
 
 void check_weight_count(int64_t features, int64_t units) {
-  if (units <= 500'000'000 / std::max<int64_t>(1, features)) return;
-  throw Error(c10::str(features, " features times ", units,
-                       " classes or units is over the limit of ",
+  if (units <= kMostWeights / std::max<int64_t>(1, features)) return;
+  throw Error(c10::str(features, " features times ", units, " classes is over the limit of ",
                        "500,000,000 weights. Renumber the features, or hash them into fewer."));
 }
 

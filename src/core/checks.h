@@ -13,7 +13,10 @@ namespace perceptron::detail {
 /// Throws that way unless all of `result` is finite. A sparse one has its indices checked too.
 void check_finite(const at::Tensor& result, const at::Tensor& x, std::string_view who);
 
-/// Refuses a layer too large to allocate.
+/// With their gradients and moments, this many floats take 8 GB.
+constexpr int64_t kMostWeights = 500'000'000;
+
+/// Refuses a linear model too large to allocate.
 void check_weight_count(int64_t features, int64_t units);
 
 void check_positive(double value, std::string_view name, std::string_view who);

@@ -44,6 +44,13 @@ at::Tensor densified(const at::Tensor& x) {
   return dense;
 }
 
+std::pair<at::Tensor, at::Tensor> used_columns(const at::Tensor& x) {
+  const auto [columns, places] =
+      at::_unique(x.col_indices(), /*sorted=*/true, /*return_inverse=*/true);
+  return {columns.to(at::kLong),
+          csr_matrix(x.crow_indices(), places.to(columns.dtype()), x.values(), columns.numel())};
+}
+
 at::Tensor squared_lengths(const at::Tensor& x) {
   if (!is_sparse(x)) return at::linalg_vector_norm(x, 2, {-1}).square();
   return at::segment_reduce(x.values().square(), "sum", {}, {}, x.crow_indices(), /*axis=*/0,

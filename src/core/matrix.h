@@ -18,6 +18,14 @@ at::Tensor select_rows(const at::Tensor& x, const at::Tensor& indices);
 /// `to_dense` for a CSR matrix on the CPU, several times as fast.
 at::Tensor densified(const at::Tensor& x);
 
+/// The columns in which a CSR matrix has an entry, in order, and the matrix of those alone.
+std::pair<at::Tensor, at::Tensor> used_columns(const at::Tensor& x);
+
+/// [N, channels, height, width] as [N, features], with the channel varying fastest.
+inline at::Tensor as_flat_rows(const at::Tensor& images) {
+  return images.permute({0, 2, 3, 1}).flatten(1);
+}
+
 /// Each row's ‖x‖².
 at::Tensor squared_lengths(const at::Tensor& x);
 

@@ -19,6 +19,12 @@ struct FullPrecision {
   at::NoTF32Guard no_tf32;
 };
 
+/// Whether FullPrecision is on for this dense tensor on a GPU. LibTorch's guard reaches neither
+/// cuBLASLt, which `at::linear` uses, nor cuDNN, so their callers must ask.
+inline bool wants_full_precision(const at::Tensor& x) {
+  return !x.is_cpu() && x.layout() == at::kStrided && at::NoTF32Guard::should_disable_tf32();
+}
+
 /// For code that changes a module's tensors, of which `own` is any one: no autograd, no autocast,
 /// and inference mode just if the module was made in it.
 struct TrainingMode {

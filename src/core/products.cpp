@@ -1,11 +1,11 @@
 #include "core/products.h"
 
 #include <ATen/ATen.h>
-#include <ATen/core/dispatch/Dispatcher.h>
 
 #include "core/batch.h"
 #include "core/modes.h"
 #include "core/rows_view.h"
+#include "simd/dense_products.h"
 #include "simd/sparse_products.h"
 
 namespace perceptron::detail {
@@ -34,6 +34,7 @@ at::Tensor linear_scores(const at::Tensor& x, const at::Tensor& weight, const at
   const at::Tensor input = as_input(x, weight, kWho);
   // A graph through the input keeps a copy of the weights, so an update cannot spoil its backward.
   const at::Tensor w = input.requires_grad() ? weight.clone() : weight;
+  if (wants_full_precision(input)) return input.matmul(w.t()) + bias;
   if (!is_sparse(input)) return at::linear(input, w, bias);
   if (!at::GradMode::is_enabled() ||
       !(input.requires_grad() || w.requires_grad() || bias.requires_grad())) {
@@ -59,20 +60,24 @@ void add_rows(const at::Tensor& weight, double step, const at::Tensor& errors,
   });
 }
 
-// LibTorch leaves `mm` to MKL, which does not use AVX-512 on AMD's processors. oneDNN does, but a
-// call costs more, so small products stay with `mm`.
-at::Tensor quick_product(const at::Tensor& a, const at::Tensor& b) {
-  constexpr int64_t kLeastWork = 1'000'000;
-  static const auto kLinear =
-      c10::Dispatcher::singleton().findSchema({"mkldnn::_linear_pointwise", ""});
-  if (!kLinear || !at::globalContext().userEnabledMkldnn() || !a.is_cpu() ||
-      a.scalar_type() != at::kFloat || a.numel() * b.size(0) < kLeastWork) {
-    return a.mm(b.t());
-  }
-  const c10::List<std::optional<at::Scalar>> no_scalars;
-  std::vector<c10::IValue> stack{a, b, std::nullopt, "none", no_scalars, std::nullopt};
-  kLinear->callBoxed(stack);
-  return stack[0].toTensor();
+at::Tensor product(const at::Tensor& a, const at::Tensor& b) {
+  const bool fits =
+      a.dim() == 2 && b.dim() == 2 && a.size(1) == b.size(0) && a.dtype() == b.dtype();
+  if (!fits || !suits_loops(a) || !suits_loops(b)) return a.mm(b);
+  const bool by_columns =
+      b.stride(0) == 1 && a.stride(1) == 1 && (b.stride(1) > 1 || b.size(1) == 1);
+  const at::Tensor right = by_columns ? b : b.contiguous();
+  at::Tensor result = a.new_empty({a.size(0), b.size(1)});
+  AT_DISPATCH_FLOATING_TYPES(a.scalar_type(), "product", [&] {
+    const auto view = [](const at::Tensor& x) {
+      return simd::Strided{x.const_data_ptr<scalar_t>(), x.size(0), x.size(1), x.stride(0),
+                           x.stride(1)};
+    };
+    (by_columns
+         ? simd::multiply_by_columns<scalar_t>
+         : simd::multiply_by_rows<scalar_t>)(view(a), view(right), result.data_ptr<scalar_t>());
+  });
+  return result;
 }
 
 at::Tensor row_products(const at::Tensor& a, const at::Tensor& b, std::string_view who) {

@@ -14,8 +14,8 @@ at::Tensor linear_scores(const at::Tensor& x, const at::Tensor& weight, const at
 void add_rows(const at::Tensor& weight, double step, const at::Tensor& errors,
               const at::Tensor& rows, std::string_view who);
 
-/// a · bᵀ for dense matrices, outside autograd.
-at::Tensor quick_product(const at::Tensor& a, const at::Tensor& b);
+/// a · b, outside autograd.
+at::Tensor product(const at::Tensor& a, const at::Tensor& b);
 
 /// a · bᵀ, for two of the same layout.
 at::Tensor row_products(const at::Tensor& a, const at::Tensor& b, std::string_view who);

@@ -12,6 +12,12 @@ inline bool is_sparse(const at::Tensor& x) {
   return x.layout() != at::kStrided;
 }
 
+/// Whether the loops in simd/ can work on such a tensor.
+inline bool suits_loops(const at::Tensor& x) {
+  return x.is_cpu() && !is_sparse(x) &&
+         (x.scalar_type() == at::kFloat || x.scalar_type() == at::kDouble);
+}
+
 inline at::Tensor without_graph(const at::Tensor& x) {
   return x.requires_grad() ? x.detach() : x;
 }

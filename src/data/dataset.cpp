@@ -171,9 +171,17 @@ Dataset Dataset::select(const at::Tensor& rows) const {
 }
 
 Dataset Dataset::from_tensors(const at::Tensor& x, const at::Tensor& y) {
+  if (x.dim() == 4) {  // Images are kept as those of an IDX file are.
+    Dataset data = from_tensors(detail::as_flat_rows(x).to(at::kFloat), y);
+    data.schema = {
+        .format = Format::kIdx, .inputs = data.schema.inputs, .classes = data.schema.classes};
+    data.schema.image = {x.size(2), x.size(3), x.size(1)};
+    return data;
+  }
   TORCH_CHECK_VALUE(x.dim() == 2 && x.numel() > 0 && y.dim() == 1 && y.size(0) == x.size(0),
-                    "Dataset: needs [rows, features] and [rows], but got ", x.sizes(), " and ",
-                    y.sizes(), ".");
+                    "Dataset: needs [rows, features] or [rows, channels, height, width], and "
+                    "[rows] of labels, but got ",
+                    x.sizes(), " and ", y.sizes(), ".");
   const bool sparse = x.layout() != at::kStrided;
   Dataset data{.x = (sparse ? x.to_sparse_csr() : x).detach().cpu(),
                .y = y.to(at::kCPU, at::kLong)};
@@ -206,11 +214,19 @@ Dataset Dataset::from_tensors(const at::Tensor& x, const at::Tensor& y, const Sc
   }
   TORCH_CHECK_VALUE(schema.indices.empty(),
                     "The model uses only some of a LIBSVM file's indices. Give it such a file.");
-  TORCH_CHECK_VALUE(x.dim() == 2 && x.size(1) == schema.inputs, "The model takes [rows, ",
-                    schema.inputs, "], but got ", x.sizes(), ".");
+  TORCH_CHECK_VALUE(
+      (x.dim() == 2 || x.dim() == 4) && c10::multiply_integers(x.sizes().slice(1)) == schema.inputs,
+      "The model takes [rows, ", schema.inputs, "], or images with that many values, but got ",
+      x.sizes(), ".");
   Dataset data = from_tensors(schema.format == Format::kLibsvm ? x : x.to_dense(),
                               y.defined() ? y : at::zeros({x.size(0)}, at::kLong));
   if (!y.defined()) data.y = y;
+  const std::vector<int64_t>& image = data.schema.image;
+  TORCH_CHECK_VALUE(image.empty() || schema.image.empty() ||
+                        (schema.image.size() <= 3 &&
+                         std::equal(schema.image.begin(), schema.image.end(), image.begin())),
+                    "The model takes images of ", c10::Join("x", schema.image), ", but got ",
+                    c10::Join("x", image), ". Give them as [rows, channels, height, width].");
   data.schema = schema;
   return data;
 }

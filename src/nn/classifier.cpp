@@ -18,6 +18,7 @@ at::Tensor Classifier::checked_scores(const at::Tensor& x) const {
   const detail::TrainingMode mode(x);
   const detail::FullPrecision precision;
   at::Tensor scores = decision_function(x);
+  if (!x.is_cpu()) detail::check_integers_fit(x, scores.scalar_type(), "predict");
   if (!scores_show_bad_input()) detail::check_finite(x, x, "predict");
   detail::check_finite(scores, x, "predict");
   return scores;

@@ -4,23 +4,21 @@
 #include <ATen/TensorSubclassLikeUtils.h>
 #include <ATen/TracerMode.h>
 
+#include "core/rows_view.h"
+#include "simd/signs.h"
+
 namespace perceptron {
 namespace {
 
-/// Up to here, four operators cost more to call than to run.
-constexpr int64_t kSmallTensor = 8192;
-
 at::Tensor signs_of(const at::Tensor& x) {
   const bool traced = at::isTensorSubclassLike(x) || at::tracer::impl::is_dispatch_enabled();
-  if (traced || !x.is_cpu() || !x.is_contiguous() || x.is_neg() || x.scalar_type() != at::kFloat ||
-      x.numel() > kSmallTensor) {
+  if (traced || !detail::suits_loops(x) || !x.is_non_overlapping_and_dense() || x.is_neg()) {
     // at::sign would give 0 at 0 and for NaN. The floor is −1 or 0, and NaN stays NaN.
     return x.detach().clamp(-1, 0).floor_().mul_(2).add_(1);
   }
-  at::Tensor signs = at::empty(x.sizes(), at::kFloat);
-  const float* const from = x.const_data_ptr<float>();
-  std::transform(from, from + x.numel(), signs.data_ptr<float>(), [](float v) {
-    return v < 0 ? -1 : v >= 0 ? 1 : v;
+  at::Tensor signs = at::empty_strided(x.sizes(), x.strides(), x.scalar_type());
+  AT_DISPATCH_FLOATING_TYPES(x.scalar_type(), "sign", [&] {
+    simd::take_signs(x.const_data_ptr<scalar_t>(), x.numel(), signs.data_ptr<scalar_t>());
   });
   return signs;
 }

@@ -14,15 +14,35 @@ void read_archive(torch::serialize::InputArchive& archive, const std::string& pr
   }
 }
 
+std::string_view own_name(std::string_view name) {
+  return name.substr(name.rfind('.') + 1);
+}
+
+bool takes_any_shape(std::string_view name) {
+  return own_name(name).starts_with("rule_state") || own_name(name).starts_with(kTrainingOnly);
+}
+
 bool fits(std::string_view name, const at::Tensor& tensor, at::IntArrayRef shape) {
-  if (name.substr(name.rfind('.') + 1).starts_with("rule_state")) return true;
-  const bool grows =
-      tensor.numel() == 0 || name.substr(name.rfind('.') + 1).starts_with("support_");
+  if (takes_any_shape(name)) return true;
+  const bool grows = tensor.numel() == 0 || may_grow(name);
   const size_t free = grows && tensor.dim() > 0 ? 1 : 0;
   return tensor.dim() == std::ssize(shape) && tensor.sizes().slice(free) == shape.slice(free);
 }
 
 }  // namespace
+
+bool may_grow(std::string_view name) {
+  const auto is_named = [&](const char* start) { return own_name(name).starts_with(start); };
+  return takes_any_shape(name) ||
+         std::ranges::any_of(std::array{"support_", "bits", "input_thresholds"}, is_named);
+}
+
+State without_training_tensors(State state) {
+  for (auto& [name, tensor] : state) {
+    if (own_name(name).starts_with(kTrainingOnly)) tensor = tensor.new_empty({0});
+  }
+  return state;
+}
 
 State state_of(const torch::nn::Module& module) {
   State state;

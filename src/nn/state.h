@@ -11,6 +11,15 @@ namespace perceptron::detail {
 /// Under the keys of a Python `state_dict`.
 using State = std::map<std::string, at::Tensor>;
 
+/// A tensor whose own name starts with this is in a checkpoint, but is empty in a model file.
+constexpr std::string_view kTrainingOnly = "training_";
+
+/// The state as a model file holds it.
+State without_training_tensors(State state);
+
+/// Whether the module takes a saved tensor of this name in any shape, or with any number of rows.
+bool may_grow(std::string_view name);
+
 State state_of(const torch::nn::Module& module);
 
 /// Throws unless the model is a Module too.
@@ -22,8 +31,8 @@ void assign(const at::Tensor& tensor, const at::Tensor& values);
 /// Runs `change`. If that throws, the module's tensors get their old values back.
 void all_or_nothing(torch::nn::Module& module, const std::function<void()>& change);
 
-/// Throws unless `given` has the shape of `own`. One that is empty, or is named support_*, takes
-/// any number of rows, and a rule's state any shape.
+/// Throws unless `given` has the shape of `own`. One that is empty, or that may grow, takes any
+/// number of rows. A rule's state and a tensor for training only take any shape.
 void check_shape(const std::string& name, const at::Tensor& own, const at::Tensor& given);
 
 /// Assigns a file's tensors to `state`, or throws and changes nothing.

@@ -94,8 +94,9 @@ inline void convolution_layer(const BitLayer& layer, const uint32_t* image, uint
   const int64_t depth = words_for(layer.bits);
   const int64_t words = layer.words();
   Counts counts;
-  for (int64_t top = 0; top + 1 < layer.height; top += 2) {
-    for (int64_t left = 0; left + 1 < layer.width; left += 2) {
+  const int64_t spare = layer.pools ? 1 : 0;  // Pooling drops a last odd row or column.
+  for (int64_t top = 0; top + spare < layer.height; top += 2) {
+    for (int64_t left = 0; left + spare < layer.width; left += 2) {
       for (int64_t y = 0; y < 4; ++y) {  // the 4×4 pixels that the four patches cover
         for (int64_t x = 0; x < 4; ++x) {
           const int64_t row = top + y - 1;
@@ -115,9 +116,13 @@ inline void convolution_layer(const BitLayer& layer, const uint32_t* image, uint
       for (int64_t b = 0; b < layer.blocks(); ++b) {
         count_differences(patches, words, layer.weights + b * words * kWordBits, counts);
         uint32_t any = 0;
-        for (const auto& position : counts)
-          any |= fired(position, layer.thresholds + b * kWordBits);
-        *outputs++ = any;
+        for (int64_t i = 0; i < kTile; ++i) {
+          const uint32_t own = fired(counts[i], layer.thresholds + b * kWordBits);
+          any |= own;
+          if (!layer.pools && top + i / 2 < layer.height && left + i % 2 < layer.width)
+            outputs[((top + i / 2) * layer.width + left + i % 2) * layer.blocks() + b] = own;
+        }
+        if (layer.pools) *outputs++ = any;
       }
     }
   }

@@ -24,13 +24,13 @@ struct BitLayer {
   /// [blocks, words, 32]: for each block of 32 units and each input word, those units' weights. So
   /// a vector holds one word of several units, and no sum runs across its lanes.
   const uint32_t* weights = nullptr;
-  /// [blocks · 32]. A unit fires if at most this many of its weights differ from its input; in a
-  /// convolution, at any of 2×2 positions. A unit that only fills its block has −1.
+  /// [blocks · 32]. A unit fires if at most this many of its weights differ from its input; with
+  /// pooling, at any of 2×2 positions. A unit that only fills its block has −1.
   const int32_t* thresholds = nullptr;
+  bool pools = true;  // whether 2×2 max pooling follows a convolution
 
   int64_t words() const { return groups * words_for(bits); }
   int64_t blocks() const { return words_for(units); }
-  int64_t positions() const { return height > 0 ? (height / 2) * (width / 2) : 1; }
 };
 
 /// Input bit [position, level, channel] is whether that value is above levels[level, channel].

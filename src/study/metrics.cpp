@@ -28,7 +28,8 @@ Measured mean_ratio(const Answers& answers, const at::Tensor& actual, bool f1) {
   const at::Tensor rows = at::bincount(actual, {}, classes).to(at::kDouble);
   const at::Tensor whole =
       (f1 ? rows + at::bincount(answers.predicted, {}, classes) : rows).clamp_min(1);
-  const at::Tensor ratios = at::bincount(actual, hit, classes) / whole;
+  // A weighted bincount throws on a GPU in deterministic mode.
+  const at::Tensor ratios = at::zeros_like(rows).index_add_(0, actual, hit) / whole;
   at::Tensor share = rows.gt(0).to(at::kDouble);
   if (f1 && classes == 2) share[0] = 0;
   share /= share.sum();

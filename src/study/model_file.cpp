@@ -16,10 +16,11 @@ namespace perceptron {
 namespace {
 
 using nlohmann::json;
-constexpr int kFormatVersion = 3;
+constexpr int kFormatVersion = 4;
 
 detail::State tensors_of(const Pipeline& pipeline) {
-  detail::State tensors = detail::state_of(detail::module_of(*pipeline.model));
+  detail::State tensors =
+      detail::without_training_tensors(detail::state_of(detail::module_of(*pipeline.model)));
   for (const auto& [name, tensor] : study::encoder_tensors(pipeline.encoder)) {
     TORCH_CHECK_VALUE(tensors.emplace(name, tensor).second, "A model file needs the name '", name,
                       "' for itself. Rename the model's tensor.");
@@ -38,10 +39,13 @@ json options_json(const Pipeline& pipeline) {
   return options;
 }
 
-/// Versions 1 and 2 list the options of every model, and `hidden` as an array that may be empty.
-/// A network's `lr` had another unit then.
-void migrate_options(json& options, std::string_view model) {
-  if (model == "multilayer") options.erase("lr");
+void migrate_options(json& options, std::string_view model, int version) {
+  // Before version 4, a sign network's `lr` had other units, and `backprop` had one output error.
+  if (version < 4 && (model == "multilayer" || options.contains("hidden_gain")))
+    options.erase("lr");
+  if (version < 4 && model == "backprop") options["output_error"] = "cross-entropy";
+  if (version >= 3) return;
+  // Versions 1 and 2 list the options of every model, and `hidden` as an array that may be empty.
   const auto hidden = options.at("hidden").get<std::vector<int64_t>>();
   options["hidden"] = hidden.empty() ? "256" : fmt::to_string(fmt::join(hidden, "+"));
 }
@@ -87,7 +91,7 @@ Pipeline load_pipeline(const std::filesystem::path& path, const std::vector<Mode
   Pipeline pipeline;
   try {
     json options = json::parse(metadata["options"]);
-    if (version < 3) migrate_options(options, metadata["model"]);
+    migrate_options(options, metadata["model"], version);
     pipeline = {.encoder = study::encoder_from(json::parse(metadata["encoding"]),
                                                json::parse(metadata["classes"]), tensors, version),
                 .spec = find_model(metadata["model"], own),

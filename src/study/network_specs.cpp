@@ -13,7 +13,7 @@ namespace perceptron {
 namespace {
 
 template <class Function>
-using Named = std::vector<std::pair<std::string, Function>>;  // the default first
+using Named = std::vector<std::pair<std::string, Function>>;
 
 Named<HiddenRule> named_rules() {
   return {{"backward", rules::backward},
@@ -25,16 +25,16 @@ Named<HiddenRule> named_rules() {
 }
 
 Named<OutputError> named_output_errors() {
-  return {{"squared-hinge", output_errors::squared_hinge},
+  return {{"multiclass-hinge", output_errors::multiclass_hinge},
+          {"squared-hinge", output_errors::squared_hinge},
           {"hinge", output_errors::hinge},
           {"cross-entropy", output_errors::cross_entropy}};
 }
 
 template <class Function>
-Option choice_of(std::string name, const Named<Function>& functions, std::string help) {
+OptionType one_of(const Named<Function>& functions) {
   const auto names = functions | std::views::keys;
-  return {std::move(name), OptionType::one_of({names.begin(), names.end()}), names[0],
-          std::move(help)};
+  return OptionType::one_of({names.begin(), names.end()});
 }
 
 template <class Function>
@@ -46,16 +46,28 @@ Function chosen(const Named<Function>& functions, const std::string& name) {
       fmt::format("'{}' is not one of {}.", name, fmt::join(functions | std::views::keys, ", ")));
 }
 
-/// "conv32+conv64+256" as its channels and its widths.
-using HiddenLayers = std::pair<std::vector<int64_t>, std::vector<int64_t>>;
+struct HiddenLayers {
+  std::vector<int64_t> convolutions, pools, widths;
+};
 
+/// As in "conv32x2+conv64+256".
 std::optional<HiddenLayers> parse_hidden(std::string_view text) {
+  constexpr int64_t kMostBeforePooling = 100;
   HiddenLayers layers;
   for (const std::string& layer : split(text, "+,")) {
-    const bool convolution = layer.starts_with("conv");
-    const int64_t units = parse<int64_t>(layer.substr(convolution ? 4 : 0)).value_or(0);
-    if (units < 1 || (convolution && !layers.second.empty())) return {};
-    (convolution ? layers.first : layers.second).push_back(units);
+    if (!layer.starts_with("conv")) {
+      if (layers.widths.emplace_back(parse<int64_t>(layer).value_or(0)) < 1) return {};
+      continue;
+    }
+    const size_t times = std::min(layer.find('x'), layer.size());
+    const int64_t channels = parse<int64_t>(layer.substr(4, times - 4)).value_or(0);
+    const int64_t count =
+        times == layer.size() ? 1 : parse<int64_t>(layer.substr(times + 1)).value_or(0);
+    if (channels < 1 || count < 1 || count > kMostBeforePooling || !layers.widths.empty())
+      return {};
+    layers.convolutions.insert(layers.convolutions.end(), count, channels);
+    layers.pools.insert(layers.pools.end(), count, 1);
+    layers.pools.back() = 2;
   }
   return layers;
 }
@@ -68,46 +80,74 @@ std::vector<int64_t> parse_image(std::string_view text) {
   return sizes;
 }
 
-template <class Options>
-ModelSpec any_network_spec(const char* summary) {
+/// With the options that do not depend on where the gradients come from.
+ModelSpec any_network_spec(std::string name, const char* summary,
+                           const MultilayerPerceptronOptions& usual, bool chooses_output_error) {
   using Text = std::optional<std::string>;
-  const OptionType hidden{
-      "widths, after any convolutions, as in conv32+conv64+256", [](std::string_view text) {
+  using Type = OptionType;
+  const Type hidden{
+      "widths, after any convolutions, as in conv32x2+conv64+256", [](std::string_view text) {
         return parse_hidden(text) ? Text(fmt::to_string(fmt::join(split(text, ","), "+"))) : Text();
       }};
-  const OptionType image{"a shape such as 28x28 or 32x32x3", [](std::string_view text) {
-                           return parse_image(text).empty() ? Text() : Text(text);
-                         }};
-  const Options usual(1);
-  return {.summary = summary,
-          .options = {{"hidden", hidden, fmt::to_string(fmt::join(usual.hidden(), "+")),
-                       "The hidden layers' widths; convN is a 3x3 convolution with N channels, "
-                       "then 2x2 max pooling",
-                       /*fixed=*/true},
-                      {"image", image, "",
-                       "For convolutions, the shape of a table's rows, as in 8x8; IDX has its own",
-                       /*fixed=*/true},
-                      {"lr", OptionType::positive_number(), fmt::to_string(usual.lr()),
-                       "The learning rate"},
-                      {"batch_size", OptionType::whole_number(2),
-                       fmt::to_string(usual.batch_size()), "The rows in one step"}},
-          .effort = 30,
-          .is_nonlinear = true,
-          .trains_on_device = true,
-          .trains_in_float = true,
-          .has_curves = true};
+  const Type image{"a shape such as 28x28 or 32x32x3", [](std::string_view text) {
+                     return parse_image(text).empty() ? Text() : Text(text);
+                   }};
+  ModelSpec spec{
+      .name = std::move(name),
+      .summary = summary,
+      .options =
+          {{"hidden", hidden, fmt::to_string(fmt::join(usual.hidden(), "+")),
+            "The hidden layers' widths; convN is a 3x3 convolution with N channels and then 2x2 "
+            "max pooling, and convNx2 has two convolutions before the pooling",
+            /*fixed=*/true},
+           {"image", image, "",
+            "The shape of the image in a table's row, as in 8x8; IDX has its own", /*fixed=*/true},
+           {"activation", Type::one_of<Activation>(), std::string(name_of(usual.activation())),
+            "The hidden units' activation", /*fixed=*/true},
+           {"optimizer", Type::one_of<Optimizer>(), std::string(name_of(usual.optimizer())),
+            "How a network's gradients become steps"},
+           {"lr", Type::positive_number(), "", "The learning rate"},
+           {"weight_decay", Type::non_negative_number(), "",
+            "Each step shrinks the weights by this times the learning rate"},
+           {"hidden_gain", Type::positive_number(), fmt::to_string(usual.hidden_gain()),
+            "Multiplies the hidden layers' learning rate"},
+           {"batch_size", Type::whole_number(1), fmt::to_string(usual.batch_size()),
+            "The rows in one step"},
+           {"noise", Type::non_negative_number(), fmt::to_string(usual.noise()),
+            "The noise on the hidden scores, as a fraction of their size"},
+           {"shift", Type::whole_number(0), fmt::to_string(usual.shift()),
+            "Move each training image at random by up to this many pixels"}},
+      .effort = 30,
+      .is_nonlinear = true,
+      .trains_on_device = true,
+      .trains_in_float = true,
+      .has_curves = true};
+  if (chooses_output_error) {
+    spec.options.push_back({"output_error", one_of(named_output_errors()), "",
+                            "The output layer's error; by default multiclass-hinge"});
+  }
+  return spec;
 }
 
-template <class Options>
-Options any_network_options(const Blueprint& plan) {
-  const std::optional<HiddenLayers> hidden = parse_hidden(plan.settings.get<std::string>("hidden"));
+MultilayerPerceptronOptions any_network_options(const Blueprint& plan) {
+  const Settings& settings = plan.settings;
+  const std::optional<HiddenLayers> hidden = parse_hidden(settings.get<std::string>("hidden"));
   if (!hidden) throw Error("`hidden` needs positive widths.");
-  return Options(plan.features, plan.outputs)
-      .convolutions(hidden->first)
-      .hidden(hidden->second)
-      .image(parse_image(plan.settings.get<std::string>("image")))
-      .lr(plan.settings.get<double>("lr"))
-      .batch_size(plan.settings.get<int64_t>("batch_size"))
+  const auto output_error = settings.get_if_set<std::string>("output_error");
+  return MultilayerPerceptronOptions(plan.features, plan.outputs)
+      .convolutions(hidden->convolutions)
+      .pools(hidden->pools)
+      .hidden(hidden->widths)
+      .image(parse_image(settings.get<std::string>("image")))
+      .activation(settings.get<Activation>("activation"))
+      .output_error(output_error ? chosen(named_output_errors(), *output_error) : OutputError())
+      .optimizer(settings.get<Optimizer>("optimizer"))
+      .lr(settings.get_if_set<double>("lr"))
+      .weight_decay(settings.get_if_set<double>("weight_decay"))
+      .hidden_gain(settings.get<double>("hidden_gain"))
+      .batch_size(settings.get<int64_t>("batch_size"))
+      .noise(settings.get<double>("noise"))
+      .shift(settings.get<int64_t>("shift"))
       .init_seed(plan.seed);
 }
 
@@ -115,20 +155,17 @@ Options any_network_options(const Blueprint& plan) {
 
 ModelSpec network_spec(std::string name, HiddenRule rule, OutputError output_error,
                        SignLayers layers) {
-  using Options = MultilayerPerceptronOptions;
-  ModelSpec spec = any_network_spec<Options>("a stack of sign layers");
-  spec.name = std::move(name);
-  if (!rule)
-    spec.options.push_back(choice_of("rule", named_rules(), "How hidden layers get their errors"));
-  if (!output_error)
-    spec.options.push_back(
-        choice_of("output_error", named_output_errors(), "The output layer's error"));
+  ModelSpec spec = any_network_spec(std::move(name), "a stack of perceptron layers",
+                                    MultilayerPerceptronOptions(1), !output_error);
+  if (!rule) {
+    spec.options.push_back({"rule", one_of(named_rules()), named_rules()[0].first,
+                            "How hidden layers get their errors"});
+  }
   spec.options.insert(
       spec.options.end(),
-      {{"hidden_gain", OptionType::positive_number(), fmt::to_string(Options(1).hidden_gain()),
-        "Multiplies the hidden layers' rate"},
-       {"noise", OptionType::non_negative_number(), "",
-        "The noise on the hidden scores; by default only in narrow layers"},
+      {{"skip_right_rows", OptionType::boolean(), "",
+        "Leave rows with no output error out of the way back; by default wherever a built-in rule "
+        "gives the same result without them"},
        {"binary", OptionType::boolean(), "false", "Use one bit for each weight and input",
         /*fixed=*/true},
        {"input_bits", OptionType::whole_number(1, 256), "",
@@ -136,15 +173,12 @@ ModelSpec network_spec(std::string name, HiddenRule rule, OutputError output_err
   spec.make = [rule = std::move(rule), output_error = std::move(output_error),
                layers = std::move(layers)](const Blueprint& plan) -> std::shared_ptr<Classifier> {
     const Settings& settings = plan.settings;
-    const Options options =
-        any_network_options<Options>(plan)
+    MultilayerPerceptronOptions options =
+        any_network_options(plan)
             .rule(rule ? rule : chosen(named_rules(), settings.get<std::string>("rule")))
-            .layers(layers)
-            .output_error(output_error ? output_error
-                                       : chosen(named_output_errors(),
-                                                settings.get<std::string>("output_error")))
-            .hidden_gain(settings.get<double>("hidden_gain"))
-            .noise(settings.get_if_set<double>("noise"));
+            .skip_right_rows(settings.get_if_set<bool>("skip_right_rows"))
+            .layers(layers);
+    if (output_error) options.output_error(output_error);
     const auto input_bits = settings.get_if_set<int64_t>("input_bits");
     if (settings.get<bool>("binary"))
       return BinaryNetwork(BinaryNetworkOptions(options).input_bits(input_bits)).ptr();
@@ -155,16 +189,11 @@ ModelSpec network_spec(std::string name, HiddenRule rule, OutputError output_err
 }
 
 ModelSpec study::backprop_spec() {
-  using Options = BackpropNetworkOptions;
-  ModelSpec spec = any_network_spec<Options>("the same layers with ReLU, Adam and autograd");
-  spec.name = "backprop";
+  ModelSpec spec = any_network_spec("backprop", "the same network with ReLU, trained by autograd",
+                                    BackpropNetworkOptions(1), /*chooses_output_error=*/true);
   spec.training = Training::kDescent;
-  spec.options.push_back({"weight_decay", OptionType::non_negative_number(),
-                          fmt::to_string(Options(1).weight_decay()), "AdamW's weight decay"});
   spec.make = [](const Blueprint& plan) {
-    return BackpropNetwork(any_network_options<Options>(plan).weight_decay(
-                               plan.settings.get<double>("weight_decay")))
-        .ptr();
+    return BackpropNetwork(any_network_options(plan)).ptr();
   };
   return spec;
 }

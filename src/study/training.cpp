@@ -144,7 +144,7 @@ ModelResult fit_as_given(const ModelSpec& spec, const Examples& train, const Job
       .decision = {.gives_probabilities = spec.gives_probabilities}};
   if (job.start != nullptr) {
     detail::load_state(detail::state_of(detail::module_of(*result.model)),
-                       detail::state_of(*job.start->module()));
+                       detail::without_training_tensors(detail::state_of(*job.start->module())));
   }
   const at::Device device = device_for(spec, job);
   const auto move_to = [&](at::Device place) {

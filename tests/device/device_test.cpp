@@ -47,25 +47,22 @@ MultilayerPerceptronOptions wide_network() {
   return MultilayerPerceptronOptions(16, 3).hidden({40, 36}).batch_size(10).init_seed(0);
 }
 
-TEST_P(OnDevice, ReplayedStepsTrainAsTheCpusDo) {
+TEST_P(OnDevice, ANetworkTrainsAsOnTheCpu) {
   const auto [x, y] = three_classes(125, 16);  // 13 batches, of 9 and 10 rows
   const auto fit = FitOptions().max_epochs(2).row_weights(torch::rand({125}) + 0.5);
-  std::vector all{wide_network().convolutions({9}).image({4, 4}),
+  std::vector all{wide_network().convolutions({9}).image({4, 4}).shift(1),
+                  wide_network().optimizer(Optimizer::kSgd).activation(Activation::kRelu),
                   wide_network().output_error(output_errors::cross_entropy)};
   for (const auto rule : {rules::frozen, rules::feedback_alignment, rules::sign_symmetry,
                           rules::direct, rules::local})
     all.push_back(wide_network().rule(rule));
   for (const MultilayerPerceptronOptions& options : all) {
-    simulated::counts = {};
     auto reference = in_double(MultilayerPerceptron(options));
     auto network = moved(in_double(MultilayerPerceptron(options)));
     EXPECT_EQ(network->fit(x.to(device), y, fit).curves.at("train_error"),
               reference->fit(x, y, fit).curves.at("train_error"));
     EXPECT_THAT(values(network->decision_function(x.to(device))),
                 are(values(reference->decision_function(x)), 1e-7));
-    // Of 26 steps, the first and each epoch's last are eager, and four are recorded: two sizes of
-    // batch, with and without renormalization.
-    EXPECT_EQ(simulated::counts.replays, is_simulated() ? 19 : 0);
   }
 }
 
@@ -77,7 +74,6 @@ TEST_P(OnDevice, ABinaryNetworkGetsTheCpusBits) {
   network->fit(x.to(device), y, FitOptions().max_epochs(2));
   EXPECT_THAT(values(network->decision_function(x.to(device))),
               are(values(reference->decision_function(x))));
-  EXPECT_EQ(simulated::counts.replays > 0, is_simulated());
 }
 
 TEST_P(OnDevice, AUsersRuleIsCalledAtEveryStep) {
@@ -156,10 +152,21 @@ TEST_P(OnDevice, MarginsPredictionsAndKernelsAreNotRoundedToTf32) {
   auto kernel = moved(KernelPerceptron(64));
   EXPECT_TRUE(kernel->fit(x.to(device), y).converged());
   EXPECT_THAT(values(kernel->predict(x.to(device))), are(values(y > 0)));
+  moved(Perceptron(64, 3))->predict(x.to(device));
+  moved(MultilayerPerceptron(MultilayerPerceptronOptions(64, 3).convolutions({4}).image({8, 8})))
+      ->predict(x.to(device));
   EXPECT_EQ(simulated::counts.tf32_products, 0);
   layer->forward(x.to(device));  // As for nn::Linear, that one follows the caller's setting.
   EXPECT_EQ(simulated::counts.tf32_products > 0, is_simulated());
   at::globalContext().setAllowTF32CuBLAS(false);
+}
+
+TEST_P(OnDevice, AnIntegerThatWouldRoundGivesNanInForwardAndAnErrorElsewhere) {
+  const at::Tensor x = torch::tensor({{1}, {1'700'000'001}}).to(device);
+  auto layer = moved(Perceptron(1));
+  EXPECT_THAT(values(layer(x).isnan()), are({0, 1}));
+  EXPECT_ERROR(layer->predict(x), "would round");
+  EXPECT_ERROR(layer->fit(x, torch::tensor({0, 1})), "would round");
 }
 
 TEST_P(OnDevice, TheLinearModelsTrainAndStayThere) {

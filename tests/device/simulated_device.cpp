@@ -11,15 +11,10 @@
 #include <c10/util/ScopeExit.h>
 #include <torch/library.h>
 
-#include "nn/network/graph.h"
-
 namespace simulated {
 namespace {
 
-using Tape = std::vector<std::function<void()>>;
-
 const c10::Device kDevice(c10::kPrivateUse1, 0);
-thread_local Tape* tape = nullptr;
 thread_local bool inside = false;  // of an operator, whose copies to the CPU are the simulation's
 
 struct Memory : c10::Allocator {
@@ -44,17 +39,12 @@ at::Tensor on_host(const at::Tensor& x) {
 
 void note_read(int64_t values) {
   if (inside) return;
-  TORCH_CHECK(tape == nullptr, "A graph cannot record a read.");
   ++counts.reads;
   counts.most_values_read = std::max(counts.most_values_read, values);
 }
 
 at::Tensor copy(const at::Tensor& from, const at::Tensor& to, bool /*non_blocking*/) {
   if (to.is_cpu()) note_read(from.numel());
-  if (tape != nullptr && !inside) {
-    TORCH_CHECK(!from.is_cpu(), "A graph cannot record a copy from the host.");
-    tape->emplace_back([from = from.alias(), to = to.alias()] { to.copy_(from); });
-  }
   on_host(to).copy_(on_host(from));
   return to;
 }
@@ -86,52 +76,34 @@ at::Scalar item(const at::Tensor& x) {
   return on_host(x).item();
 }
 
+/// As on CUDA, where NoTF32Guard reaches neither a product with a bias nor a convolution.
+bool may_use_tf32(const std::string& name, const torch::jit::Stack& arguments) {
+  if (name == "aten::_convolution") return arguments.back().toBool();
+  if (name == "aten::convolution") return true;
+  if (name == "aten::addmm" && arguments[0].toTensor().dim() == 1) return true;
+  return name.ends_with("mm") && !at::NoTF32Guard::should_disable_tf32();
+}
+
 void check_operands(const c10::OperatorHandle& op, const torch::jit::Stack& arguments) {
   const std::string& name = op.schema().name();
   for (const c10::IValue& argument : arguments) {
     if (!argument.isTensor() || !argument.toTensor().defined()) continue;
     const at::Tensor& x = argument.toTensor();
     TORCH_CHECK(!x.is_cpu() || x.dim() == 0, name, " was given tensors on two devices.");
-    if (name.ends_with("mm") && x.scalar_type() == at::kFloat &&
-        !at::NoTF32Guard::should_disable_tf32())
-      ++counts.tf32_products;
+    if (x.scalar_type() == at::kFloat && may_use_tf32(name, arguments)) ++counts.tf32_products;
   }
 }
 
 void any_operator(const c10::OperatorHandle& op, torch::jit::Stack* stack) {
-  const auto last = [&](size_t count) { return torch::jit::last(*stack, count).vec(); };
-  const torch::jit::Stack arguments = last(op.schema().arguments().size());
+  const torch::jit::Stack arguments =
+      torch::jit::last(*stack, op.schema().arguments().size()).vec();
   check_operands(op, arguments);
   if (op.hasTag(at::Tag::dynamic_output_shape) || op.hasTag(at::Tag::data_dependent_output))
     note_read(1);
   const bool outer = std::exchange(inside, true);
   const auto restore = c10::make_scope_exit([=] { inside = outer; });
   at::native::cpu_fallback(op, stack);
-  if (tape == nullptr || outer) return;
-  tape->emplace_back([op, arguments, results = last(op.schema().returns().size())] {
-    torch::jit::Stack again = arguments;
-    op.callBoxed(again);
-    for (size_t i = 0; i < results.size(); ++i) {
-      if (results[i].toTensor().defined()) results[i].toTensor().copy_(again[i].toTensor());
-    }
-  });
 }
-
-class Graph : public perceptron::detail::Graph {
- public:
-  void record(c10::Device /*device*/, const std::function<void()>& job) override {
-    tape = &operations_;
-    const auto stop = c10::make_scope_exit([] { tape = nullptr; });
-    job();
-  }
-  void replay() override {
-    ++counts.replays;
-    for (const auto& operation : operations_) operation();
-  }
-
- private:
-  Tape operations_;
-};
 
 // What LibTorch asks of every backend.
 TORCH_LIBRARY_IMPL(aten, PrivateUse1, m) {
@@ -143,9 +115,10 @@ TORCH_LIBRARY_IMPL(aten, PrivateUse1, m) {
   m.impl("_has_compatible_shallow_copy_type",
          [](const at::Tensor&, const at::Tensor&) { return true; });
   m.impl("as_strided", at::native::as_strided_tensorimpl);
+  m.impl("unfold", at::native::unfold);
   m.impl("view", at::native::view);
   m.impl("_reshape_alias", at::native::_reshape_alias);
-  for (const char* name : {"convolution", "convolution_backward"})
+  for (const char* name : {"convolution", "_convolution", "convolution_backward"})
     m.impl(name, torch::CppFunction::makeFromBoxedFunction<&any_operator>());
 }
 
@@ -161,8 +134,6 @@ c10::Device device() {
   static const bool kRegistered = [] {
     c10::register_privateuse1_backend("simulated");
     at::RegisterPrivateUse1HooksInterface(new Hooks);
-    perceptron::detail::GraphRegistry()->Register(c10::DeviceTypeName(c10::kPrivateUse1),
-                                                  [] { return std::make_unique<Graph>(); });
     return true;
   }();
   return kRegistered ? kDevice : at::kCPU;

@@ -1,10 +1,6 @@
 #include <hwy/targets.h>
 #include <perceptron/nn.h>
-#include <torch/library.h>
 
-#include <span>
-
-#include "nn/network/step.h"
 #include "tensors.h"
 
 namespace perceptron {
@@ -23,6 +19,7 @@ RC_GTEST_PROP(BinaryNetwork, PackedEqualsUnpackedOnEveryInstructionSet,
   if (convolves)
     shape.image(image).convolutions(seed % 2 == 0 ? std::vector{size(40)}
                                                   : std::vector{size(40), size(40)});
+  if (convolves && seed % 4 == 1) shape.pools({1, 2});
   BinaryNetwork network(BinaryNetworkOptions(shape).input_bits(size(3)));
   const at::Tensor x = torch::randn({4 + size(12), features}, doubles ? at::kDouble : at::kFloat);
   network->to(x.scalar_type());
@@ -67,40 +64,16 @@ TEST(BinaryNetwork, LearnsXorAndACallbackSeesItsBitsOrUndoesThem) {
   EXPECT_ERROR(network->predict(x / 0), "must be finite");
 }
 
-/// Gives an operator's shapes on the meta device, by running it on ones.
-void shapes_by_cpu(const c10::OperatorHandle& op, torch::jit::Stack* stack) {
-  const auto convert = [&](size_t count, at::Device device) {
-    for (c10::IValue& value : std::span(*stack).last(count)) {
-      if (value.isTensor() && value.toTensor().defined())
-        value = at::ones(value.toTensor().sizes(), value.toTensor().options().device(device));
-    }
-  };
-  convert(op.schema().arguments().size(), at::kCPU);
-  op.callBoxed(stack);
-  convert(op.schema().returns().size(), at::kMeta);
-}
-
-// PyTorch has these for the meta device only in Python. None of them reads a value on the host.
-TORCH_LIBRARY_IMPL(aten, Meta, m) {
-  for (const char* name : {"native_batch_norm", "native_batch_norm_backward", "where.self", "dot",
-                           "abs", "hardtanh_backward"})
-    m.impl(name, torch::CppFunction::makeFromBoxedFunction<&shapes_by_cpu>());
-}
-
-// A meta tensor has no values, so reading one would throw.
-TEST(Network, AStepReadsNoValue) {
-  for (const auto rule : {rules::backward, rules::direct, rules::local, rules::sign_symmetry}) {
-    MultilayerPerceptron network(MultilayerPerceptronOptions(6, 3).hidden({40, 8}).rule(rule));
-    network->to(torch::kMeta);
-    for (const double schedule : {1.0, 0.1}) {
-      const detail::Minibatch batch{.rows = torch::empty({10, 6}, torch::kMeta),
-                                    .targets = torch::empty({10, 3}, torch::kMeta),
-                                    .schedule = schedule,
-                                    .first = schedule == 1};
-      const detail::Step step(*network, batch, 0);
-      step.move_layers();
-      EXPECT_TRUE(step.output().error.is_meta());
-    }
+TEST(BinaryNetwork, LearnsByManySingleStepsAndFromSparseRows) {
+  torch::manual_seed(0);
+  const at::Tensor y = torch::arange(300) % 2;
+  at::Tensor x = (torch::rand({300, 400}) < 0.01) * torch::rand({300, 400});
+  x.scatter_(1, (torch::randint(5, {300}) + 5 * y).unsqueeze(1),
+             1);  // Ten features tell the class.
+  for (const at::Tensor& rows : {x, x.to_sparse_csr()}) {
+    BinaryNetwork network(MultilayerPerceptronOptions(400).hidden({64}).init_seed(0));
+    for (int t = 0; t < 100; ++t) network->step(rows, y, 1 - t / 100.0);
+    EXPECT_GT(network->predict(rows).eq(y).mean(at::kDouble).item<double>(), 0.95);
   }
 }
 

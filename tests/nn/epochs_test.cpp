@@ -74,7 +74,7 @@ TEST_P(EveryEpochModel, RecordsAValidationCurve) {
 INSTANTIATE_TEST_SUITE_P(Modules, EveryEpochModel,
                          testing::Values("plain", "averaged", "pocket", "logistic_sgd", "svm_sgd",
                                          "kernel", "multilayer", "aligned", "convolution",
-                                         "backprop"),
+                                         "backprop", "binary"),
                          [](const auto& test) { return test.param; });
 
 TEST(StopEarly, WaitsItsPatienceAfterTheLastNewMinimum) {

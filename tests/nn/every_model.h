@@ -46,6 +46,11 @@ class EveryModel : public testing::TestWithParam<std::string> {
                                                  .hidden({8})
                                                  .init_seed(0))
                             .ptr()},
+        {"binary", BinaryNetwork(MultilayerPerceptronOptions(features)
+                                     .hidden({16, 8})
+                                     .rule(rules::feedback_alignment)
+                                     .init_seed(0))
+                       .ptr()},
         {"multilayer",
          MultilayerPerceptron(MultilayerPerceptronOptions(features).hidden({16, 8}).init_seed(0))
              .ptr()}};
@@ -53,7 +58,7 @@ class EveryModel : public testing::TestWithParam<std::string> {
   }
 
   static bool is_sign_network() {
-    return dynamic_cast<MultilayerPerceptronImpl*>(make().module.get()) != nullptr;
+    return GetParam() == "binary" || make().module->as<MultilayerPerceptronImpl>() != nullptr;
   }
 
   void SetUp() override {

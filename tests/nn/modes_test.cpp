@@ -91,9 +91,10 @@ TEST_P(EveryModel, RefusesIntegersThatItsDtypeWouldRound) {
 }
 
 TEST_P(EveryModel, TellsAutogradThatFitChangedItsWeights) {
-  const at::Tensor weight = GetParam() == "kernel"
-                                ? model.module->named_buffers()["support_weights"]
-                                : model.module->parameters()[0];
+  const at::Tensor weight =
+      GetParam() == "kernel"   ? model.module->named_buffers()["support_weights"]
+      : GetParam() == "binary" ? model.module->named_buffers()["training_layer0_weight"]
+                               : model.module->parameters()[0];
   const at::Tensor pending = (at::ones_like(weight).requires_grad_() * weight).sum();
   model->fit(x, ~y, briefly);
   EXPECT_ERROR(pending.backward(), "modified by an inplace operation");

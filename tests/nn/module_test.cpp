@@ -112,13 +112,16 @@ TEST_P(EveryModel, PrintsItsClassAndSettings) {
       {"svm_sgd", "LinearSVM" + linear + "C=1, solver=sgd)"},
       {"kernel", "KernelPerceptron" + linear + "kernel=rbf, support_rows=0)"},
       {"multilayer",
-       "MultilayerPerceptron(lr=0.01, batch_size=100)(\n  (layer0): "
+       "MultilayerPerceptron(activation=sign, optimizer=adam, lr=0.004, batch_size=100)(\n  "
+       "(layer0): "
        "perceptron::Perceptron(in_features=4, out_features=16"},
       {"aligned", "MultilayerPerceptron("},
       {"convolution",
-       "MultilayerPerceptron(lr=0.01, batch_size=100)(\n  (layer0): perceptron::ConvPerceptron(1, "
+       "MultilayerPerceptron(activation=sign, optimizer=adam, lr=0.004, batch_size=100)(\n  "
+       "(layer0): perceptron::ConvPerceptron(1, "
        "3, kernel_size=3, pool=2)"},
-      {"backprop", "BackpropNetwork(lr=0.003, batch_size=100)"}};
+      {"binary", "BinaryNetwork(layers=3, input_bits=0)"},
+      {"backprop", "BackpropNetwork(activation=relu, optimizer=adam, lr=0.004, batch_size=100)"}};
   EXPECT_THAT(c10::str(*make().module),
               testing::StartsWith("perceptron::" + expected.at(GetParam())));
 }
@@ -136,7 +139,7 @@ TEST_P(EveryModel, TrainsAndStaysOnAGpu) {
 INSTANTIATE_TEST_SUITE_P(Modules, EveryModel,
                          testing::Values("plain", "averaged", "pocket", "logistic", "logistic_sgd",
                                          "svm", "svm_sgd", "kernel", "multilayer", "aligned",
-                                         "convolution", "backprop"),
+                                         "convolution", "backprop", "binary"),
                          [](const auto& test) { return test.param; });
 
 TEST(Perceptron, TwoFitsEqualOneOfTheirLength) {

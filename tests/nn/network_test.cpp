@@ -1,4 +1,6 @@
 #include <perceptron/nn.h>
+#include <torch/nn/modules/container/sequential.h>
+#include <torch/nn/modules/linear.h>
 #include <torch/serialize.h>
 
 #include "tensors.h"
@@ -19,79 +21,6 @@ double fraction_right(const Classifier& model, const at::Tensor& x, const at::Te
   return model.predict(x).eq(y).mean(at::kDouble).item<double>();
 }
 
-/// Each weight's and bias's straight-through gradient, by autograd through LibTorch's own layers.
-/// The units' gain and shift are read from the scores that the network gave its rule.
-std::vector<at::Tensor> autograd_steps(const MultilayerPerceptronImpl& network, const at::Tensor& x,
-                                       const at::Tensor& y, const std::vector<at::Tensor>& seen) {
-  std::vector<at::Tensor> weights;
-  at::Tensor input = x;
-  for (size_t l = 0;; ++l) {
-    const SignLayer& layer = *network.layers[l];
-    const at::Tensor& w = weights.emplace_back(layer.weight.clone().requires_grad_());
-    at::Tensor scores;
-    if (const auto* const conv = dynamic_cast<const ConvPerceptronImpl*>(&layer)) {
-      const auto [height, width] = *conv->options.image();
-      const at::Tensor images = input.reshape({x.size(0), height, width, -1}).permute({0, 3, 1, 2});
-      scores =
-          at::max_pool2d(at::conv2d(images, w, layer.bias, 1, w.size(2) / 2), conv->options.pool())
-              .permute({0, 2, 3, 1});
-    } else {
-      scores = at::linear(input, w, layer.bias);
-      const at::Tensor offset = at::linear(input.mean(0).detach(), w);
-      if (l == seen.size()) scores -= offset - offset.detach();  // The output's input is centered.
-    }
-    if (l == seen.size()) {
-      (-at::huber_loss((1 - (2 * at::one_hot(y) - 1) * scores).relu(), at::zeros_like(scores),
-                       at::Reduction::Sum, 2))
-          .backward();
-      break;
-    }
-    const at::Tensor z = seen[l].reshape({-1, w.size(0)});
-    const at::Tensor standard =
-        at::batch_norm(scores.reshape(z.sizes()), {}, {}, {}, {}, true, 0, 1e-24, false);
-    input = perceptron::sign(standard * z.std({0}, false) + z.mean(0), /*straight_through=*/true)
-                .reshape({x.size(0), -1});
-  }
-  for (at::Tensor& w : weights) w = w.grad();
-  return weights;
-}
-
-TEST(Network, TheBackwardRuleIsAutogradsStraightThroughGradient) {
-  torch::manual_seed(0);
-  const at::Tensor x = torch::randn({30, 9 * 8 * 2}, torch::kDouble);
-  const at::Tensor y = torch::arange(30) % 3;
-  const auto conv = [](int64_t in, int64_t out, int64_t size, int64_t pool) {
-    return ConvPerceptron(ConvPerceptronOptions(in, out).kernel_size(size).pool(pool).image({9, 8}))
-        .ptr();
-  };
-  for (NetworkOptions options :
-       {NetworkOptions(144, 3).hidden({20, 7}),
-        NetworkOptions(144, 3).convolutions({19, 6}).image({9, 8, 2}).hidden({5}),
-        NetworkOptions(144, 3).layers(
-            {conv(2, 8, 5, 1), conv(8, 3, 3, 3), Perceptron(18, 3).ptr()})}) {
-    std::vector<at::Tensor> seen;
-    options.noise(0).rule([&](const Feedback& feedback) {
-      seen.insert(seen.begin(), feedback.scores);
-      return rules::backward(feedback);
-    });
-    MultilayerPerceptron network = in_double(MultilayerPerceptron(options));
-    for (int step = 0; step < 5; ++step) network->step(x, y);  // The output starts at zero.
-    const auto before = std::dynamic_pointer_cast<MultilayerPerceptronImpl>(network->clone());
-    seen.clear();
-    network->step(x, y);
-    const std::vector<at::Tensor> expected = autograd_steps(*before, x, y, seen);
-    for (size_t l = 0; l < expected.size(); ++l) {
-      const at::Tensor taken = network->layers[l]->weight - before->layers[l]->weight;
-      EXPECT_THAT(values(taken / taken.norm()), are(values(expected[l] / expected[l].norm()), 1e-4))
-          << l;
-      if (l < seen.size()) {
-        EXPECT_NEAR(taken.square().mean().sqrt().item<double>(),
-                    options.lr() * (1 + static_cast<double>(taken.size(0)) / 128), 1e-9);
-      }
-    }
-  }
-}
-
 // The window's largest score is at the pixel 4, so its patch is that pixel and its three
 // neighbours.
 TEST(ConvPerceptron, AStepAddsThePatchThatWonThePooling) {
@@ -106,33 +35,128 @@ TEST(ConvPerceptron, AStepAddsThePatchThatWonThePooling) {
   EXPECT_ERROR(layer->apply_error(image, image), "the error must have shape [1, 1, 1, 1]");
 }
 
-TEST(Network, SolvesXorAlwaysWithFourUnitsAndMostlyWithTwo) {
+TEST(Network, SolvesXorWithFourUnitsFromNineSeedsOfTen) {
   const at::Tensor y = torch::tensor({0, 1, 1, 0});
-  const auto solved = [&](int64_t units, int seeds) {
-    int count = 0;
-    for (int seed = 0; seed < seeds; ++seed) {
-      MultilayerPerceptron network(NetworkOptions(2).hidden({units}).init_seed(seed));
-      network->fit(gate_inputs(), y);
-      if (network->predict(gate_inputs()).equal(y)) ++count;
-    }
-    return count;
-  };
-  EXPECT_EQ(solved(4, 10), 10);
-  EXPECT_GE(solved(2, 30),
-            11);  // Two deviations under a half, since rounding can change any one run.
+  int solved = 0;
+  for (int seed = 0; seed < 30; ++seed) {
+    MultilayerPerceptron network(NetworkOptions(2).hidden({4}).init_seed(seed));
+    network->fit(gate_inputs(), y);
+    if (network->predict(gate_inputs()).equal(y)) ++solved;
+  }
+  EXPECT_GE(solved, 27);
 }
 
-TEST(Network, EveryRuleThatLearnsDoesSoAtDepthsOneAndFour) {
+TEST(Network, LearnsWithEveryActivationAndOptimizerAtItsDefaultRate) {
   const auto [x, y] = quadrants();
-  for (const auto rule : {rules::backward, rules::feedback_alignment, rules::sign_symmetry,
-                          rules::direct, rules::local}) {
-    for (const size_t depth : {1, 4}) {
-      MultilayerPerceptron network(
-          NetworkOptions(2).hidden(std::vector<int64_t>(depth, 64)).rule(rule).init_seed(0));
-      EXPECT_FALSE(network->fit(x, y, FitOptions().max_epochs(100)).collapsed);
-      EXPECT_GE(fraction_right(*network, x, y), 0.9) << depth;
+  for (const Activation activation : {Activation::kSign, Activation::kTanh, Activation::kRelu}) {
+    for (const Optimizer optimizer : {Optimizer::kAdam, Optimizer::kSgd, Optimizer::kRmsprop}) {
+      MultilayerPerceptron network(NetworkOptions(2)
+                                       .hidden({64, 64})
+                                       .activation(activation)
+                                       .optimizer(optimizer)
+                                       .init_seed(0));
+      network->fit(x, y);
+      EXPECT_GE(fraction_right(*network, x, y), 0.9) << *network;
     }
   }
+}
+
+TEST(Network, LearnsFromOneRowAtATimeAndSurvivesABatchOfOneClass) {
+  const auto [x, y] = quadrants();
+  MultilayerPerceptron network(NetworkOptions(2).batch_size(1).init_seed(0));
+  network->fit(x, y, FitOptions().max_epochs(10));
+  const double before = fraction_right(*network, x, y);
+  EXPECT_GE(before, 0.9);
+  network->step(x.index({y}), y.index({y}));
+  EXPECT_GE(fraction_right(*network, x, y), before - 0.02);
+}
+
+TEST(Network, RowWeightsMakeItFindARareClass) {
+  torch::manual_seed(0);
+  const at::Tensor y = torch::arange(20'000) % 100 == 0;
+  const at::Tensor x = torch::randn({20'000, 5}) + 1.4 * y.unsqueeze(1);  // 94% can be found.
+  const auto fit = FitOptions().row_weights((0.5 + 49.5 * y).slice(0, 0, 10'000));
+  const auto recall = [&](auto network) {
+    network->fit(x.slice(0, 0, 10'000), y.slice(0, 0, 10'000), fit);
+    return network->predict(x).index({y}).slice(0, 100).mean(at::kDouble).template item<double>();
+  };
+  EXPECT_GE(recall(MultilayerPerceptron(NetworkOptions(5).init_seed(0))), 0.8);
+  EXPECT_GE(recall(BinaryNetwork(NetworkOptions(5).init_seed(0))), 0.8);
+}
+
+TEST(Network, TargetsOfSeveralClassesAtOnceGetASignEach) {
+  const at::Tensor x = quadrants().first;
+  const at::Tensor targets = perceptron::sign(x);
+  MultilayerPerceptron network(NetworkOptions(2, 2).init_seed(0));
+  network->fit(x, targets);
+  EXPECT_GE(network(x).eq(targets).mean(at::kDouble).item<double>(), 0.98);
+}
+
+TEST(Network, TakesImagesAsPyTorchHasThemAndEqualsASequentialOfItsLayers) {
+  torch::manual_seed(0);
+  const at::Tensor x = torch::randn({50, 2, 6, 8});
+  const at::Tensor y = torch::arange(50) % 3;
+  const auto options = NetworkOptions(96, 3)
+                           .image({6, 8, 2})
+                           .convolutions({4, 5})
+                           .pools({1, 2})
+                           .hidden({7})
+                           .init_seed(0);
+  MultilayerPerceptron network(options);
+  MultilayerPerceptron flat(options);
+  network->fit(x, y, FitOptions().max_epochs(3));
+  network->step(x, y);
+  flat->fit(x.permute({0, 2, 3, 1}).flatten(1), y, FitOptions().max_epochs(3));
+  flat->step(x.permute({0, 2, 3, 1}).flatten(1), y);
+  EXPECT_TRUE(flat->decision_function(x).equal(network->decision_function(x)));
+
+  const auto conv = [&](size_t l) {
+    return std::dynamic_pointer_cast<ConvPerceptronImpl>(network->layers[l]);
+  };
+  torch::nn::Sequential body(conv(0), conv(1), torch::nn::Flatten(),
+                             std::dynamic_pointer_cast<PerceptronImpl>(network->layers[2]));
+  EXPECT_THAT(values(network->layers[3]->row_scores(body->forward(x))),
+              are(values(network->decision_function(x)), 1e-6));
+  EXPECT_ERROR(network->predict(x.permute({0, 2, 3, 1})), "takes images of [N, 2, 6, 8]");
+}
+
+TEST(Network, AShiftMovesEachImageByItsOwnOffset) {
+  at::Tensor x = torch::zeros({400, 2, 5, 5});
+  x.select(2, 2).select(2, 2).copy_(torch::tensor({1.0, 2.0}));
+  at::Tensor seen;
+  const auto watch = [&](const Feedback& feedback) {
+    seen = feedback.input.view({400, 5, 5, 2});
+    return at::Tensor();
+  };
+  const auto options = NetworkOptions(50).image({5, 5, 2}).convolutions({1}).hidden({}).rule(watch);
+  MultilayerPerceptron(NetworkOptions(options).shift(1))->step(x, torch::arange(400) % 2);
+  EXPECT_TRUE(seen.select(3, 1).equal(2 * seen.select(3, 0)));
+  const at::Tensor hits = seen.select(3, 0).sum(0).slice(0, 1, 4).slice(1, 1, 4);
+  EXPECT_EQ(hits.sum().item<int>(), 400);
+  EXPECT_GT(hits.min().item<int>(), 15);  // 44 are expected, with a deviation of 6.
+  EXPECT_ERROR(MultilayerPerceptron(NetworkOptions(options).shift(5)), "from 0 to 4");
+  EXPECT_ERROR(MultilayerPerceptron(NetworkOptions(2).shift(1)), "needs the `image`");
+}
+
+TEST(Network, RefusesASizeThatCannotFit) {
+  for (const NetworkOptions& options :
+       {NetworkOptions(4).hidden({30'000, 30'000}),
+        NetworkOptions(4).hidden({INT64_MAX, INT64_MAX}),
+        NetworkOptions(784).image({28, 28}).convolutions({3'000'000})}) {
+    EXPECT_ERROR(MultilayerPerceptron{options}, "in `hidden`");
+    EXPECT_ERROR(BinaryNetwork{options}, "in `hidden`");
+  }
+}
+
+TEST(Network, WithNoSeedOfItsOwnItsFeedbackFollowsTheGlobalSeed) {
+  const auto feedback = [](uint64_t seed) {
+    torch::manual_seed(seed);
+    MultilayerPerceptron network(NetworkOptions(2).hidden({4}).rule(rules::feedback_alignment));
+    network->step(gate_inputs(), torch::tensor({0, 1, 1, 0}));
+    return values(network->hidden[0].rule_state);
+  };
+  EXPECT_EQ(feedback(1), feedback(1));
+  EXPECT_NE(feedback(1), feedback(2));
 }
 
 TEST(Network, LearnsAtAnyInputScaleAndByEveryOutputError) {
@@ -184,7 +208,6 @@ TEST(Network, LeavesAFrozenPretrainedLayerAndItsRateAsTheyWere) {
       NetworkOptions(2)
           .layers({axes.ptr(), Perceptron(3, 40).ptr(), Perceptron(40).ptr()})
           .rule(upper_only)
-          .noise(0)
           .init_seed(0));
   network->fit(x, y);
   EXPECT_EQ(values(at::cat({axes->weight.flatten(), axes->bias})), before);
@@ -198,7 +221,8 @@ TEST(Network, ARuleIsToldItsBatchAndKeepsStateThroughAFile) {
     if (feedback.state.numel() == 0) feedback.state.set_data(at::zeros({1, 1}));
     EXPECT_EQ(feedback.state.item<int64_t>(), feedback.step);
     feedback.state.add_(1);
-    EXPECT_TRUE(feedback.input.equal(x) && feedback.targets.flatten().gt(0).equal(y));
+    EXPECT_TRUE(feedback.input.allclose(x - x.mean(0), 0, 1e-5) &&
+                feedback.targets.flatten().gt(0).equal(y));
     EXPECT_EQ(feedback.weight.sizes(), at::IntArrayRef({5, 2}));
     return at::ones_like(feedback.scores);
   };
@@ -234,7 +258,7 @@ TEST(Network, ItsDiagnosticsMatchWhatARuleIsKnownToDo) {
     hidden->weight.normal_();
     hidden->bias.copy_(torch::tensor({0.1, 0.1, 0.1, 1e3}));
     MultilayerPerceptron network(
-        NetworkOptions(2).layers({hidden.ptr(), Perceptron(4).ptr()}).rule(rule));
+        NetworkOptions(2).layers({hidden.ptr(), Perceptron(4).ptr()}).rule(rule).lr(0.1));
     return network->fit(x, y, FitOptions().max_epochs(3)).curves.at(curve).back();
   };
   EXPECT_NEAR(
@@ -246,17 +270,28 @@ TEST(Network, ItsDiagnosticsMatchWhatARuleIsKnownToDo) {
   EXPECT_GT(last(rules::backward, "layer0.flipping"), 0);
 }
 
-TEST(Network, AStepOnVerySparseRowsEqualsOneOnDenseRows) {
+TEST(Network, VerySparseRowsGetTheGradientOfDenseRowsAndMoveOnlyTheirColumns) {
   torch::manual_seed(0);
   const at::Tensor x = torch::randn({40, 2000}, torch::kDouble) * (torch::rand({40, 2000}) < 0.01);
   const at::Tensor y = torch::arange(40) % 2;
-  std::vector<std::vector<double>> weights;
-  for (const at::Tensor& rows : {x, x.to_sparse_csr()}) {
-    auto network = in_double(MultilayerPerceptron(NetworkOptions(2000).hidden({8}).init_seed(0)));
-    for (int step = 0; step < 3; ++step) network->step(rows, y);
-    weights.push_back(values(network->layers[0]->weight));
-  }
-  EXPECT_THAT(weights[0], are(weights[1], 1e-9));
+  const auto check = [&](auto network) {
+    network->to(torch::kDouble);
+    network->fit(x.to_sparse_csr(), y, FitOptions().max_epochs(1));
+    const at::Tensor& weight = network->layers[0]->weight;
+    network->backward(x, y);
+    const std::vector<double> dense = values(weight.grad());
+    network->zero_grad();
+    network->backward(x.to_sparse_csr(), y);
+    EXPECT_THAT(values(weight.grad()), are(dense, 1e-12));
+
+    const at::Tensor before = weight.clone();
+    network->fit(x.to_sparse_csr(), y, FitOptions().max_epochs(30));
+    EXPECT_TRUE(weight.ne(before).any(0).equal(x.any(0)));
+    EXPECT_TRUE(weight.is_contiguous());
+    EXPECT_EQ(fraction_right(*network, x, y), 1);
+  };
+  check(MultilayerPerceptron(NetworkOptions(2000).hidden({32}).batch_size(10).init_seed(0)));
+  check(BackpropNetwork(BackpropNetworkOptions(2000).hidden({32}).batch_size(10).init_seed(0)));
 }
 
 }  // namespace

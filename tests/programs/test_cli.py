@@ -94,7 +94,10 @@ def test_networks_compare_with_curves_for_each_layer():
     names = ["backprop", "multilayer:rule=backward", "multilayer:rule=direct"]
     options = ["--hidden", "16,16", "--epochs", 4, "--repeats", 3, "--plot", "curves.svg"]
     backprop, backward, direct = as_json("compare", "--models", ",".join(names), *options)["models"]
-    assert backprop["curve_bands"].keys() == {"train_error", "validation_error"}
+    assert backward["curve_bands"].keys() - backprop["curve_bands"].keys() == {
+        "layer0.angle",
+        "layer1.angle",
+    }
     assert backward["curves"]["layer0.angle"][-1] == pytest.approx(0, abs=1e-3)
     band = direct["curve_bands"]["layer1.angle"]
     assert len(band["mean"]) == 4 and 0 < band["low"][-1] < band["high"][-1]

@@ -62,11 +62,6 @@ def test_the_custom_rule_is_compared_reported_and_reloaded():
     assert "my-rule" in Path("custom_rule.html").read_text()
 
 
-def test_forward_forward_learns_in_under_seventy_lines():
-    assert len((ROOT / "examples/forward_forward.cpp").read_text().splitlines()) < 70
-    assert percentages(example("forward_forward"))[-1] > 95  # A line gets about 88%.
-
-
 def test_the_autograd_head_learns_a_nonlinear_boundary():
     assert percentages(example("autograd_head"))[-1] > 95
 

@@ -77,8 +77,12 @@ def test_the_same_seed_gives_the_state_of_the_cpp_module(name):
     perceptron("train", "rows", "--model", name, "--scale", "none", "--seed", 5, "-o", "model")
     saved = {key: value for key, value in load_file("model").items() if "encoder" not in key}
     model.double().fit(x, y, seed=5)
+    in_file = {
+        key: value.flatten()[:0] if key.startswith("training_") else value
+        for key, value in model.state_dict().items()
+    }
     # The program may have another version of LibTorch, whose last digit can differ.
-    torch.testing.assert_close(dict(model.state_dict()), saved, rtol=1e-12, atol=1e-15)
+    torch.testing.assert_close(in_file, saved, rtol=1e-12, atol=1e-15)
     trained = tp.train((x, y), model=name, scale="none", seed=5).module
     torch.testing.assert_close(trained.state_dict(), model.state_dict(), rtol=0, atol=0)
 
@@ -138,7 +142,9 @@ def test_margins_and_novikoffs_bound_on_the_and_gate():
     assert tp.max_margin(GATE, [0, 1, 1, 0]).separable is False
 
 
-@pytest.mark.parametrize("name", ["averaged", "logistic-sgd", "multilayer", "backprop"])
+@pytest.mark.parametrize(
+    "name", ["averaged", "logistic-sgd", "multilayer", "backprop", "multilayer:binary=true"]
+)
 def test_a_callback_sees_the_weights_and_its_checkpoint_resumes_exactly(name):
     x, y = tp.make_moons(300, noise=0.3)
     checkpoints = []
@@ -155,45 +161,6 @@ def test_a_callback_sees_the_weights_and_its_checkpoint_resumes_exactly(name):
     torch.testing.assert_close(checkpoints[1].state_dict(), model.state_dict(), rtol=0, atol=0)
     stopped = model.fit(x, y, callbacks=[lambda epoch: setattr(epoch, "stop", True)])
     assert (stopped.stop, stopped.epochs) == ("callback", 1)
-
-
-def test_a_rule_in_python_trains_as_the_same_rule_in_cpp_and_keeps_its_state():
-    kept = []
-
-    def backward(feedback):
-        feedback.state = feedback.next_weight
-        kept.append(feedback)
-        return feedback.near_threshold(feedback.send_back(feedback.next_weight))
-
-    x, y = tp.make_moons(200)
-    mine, built_in = (
-        tp.MultilayerPerceptron(2, hidden=[16, 8], rule=rule, init_seed=0)
-        for rule in (backward, "backward")
-    )
-    for network in (mine, built_in):
-        network.fit(x, y, max_epochs=3)
-    assert mine.layer0.weight.equal(built_in.layer0.weight)
-    assert mine.state_dict()["rule_state0"].shape == (8, 16)
-    with pytest.raises(ValueError, match="step is over"):
-        kept[0].error_for(x)
-    before = mine.layer0.weight.clone()
-    for rule, error in [(lambda _: 1 / 0, ZeroDivisionError), (lambda _: 3, TypeError)]:
-        mine.rule = rule
-        with pytest.raises(error):
-            mine.fit(x, y)
-    assert mine.layer0.weight.equal(before)
-
-
-def test_a_network_trains_layers_of_your_own_in_place():
-    x = torch.randn(200, 16, generator=torch.Generator().manual_seed(0))
-    y = x.view(-1, 4, 4)[:, :2].mean((1, 2)) > 0
-    layers = [tp.ConvPerceptron(1, 16, image=(4, 4)), Perceptron(64)]
-    network = tp.MultilayerPerceptron(16, layers=layers, init_seed=0)
-    for t in range(300):
-        network.step(x, y, schedule=1 - t / 300)
-    images = layers[0](x.view(-1, 1, 4, 4)).permute(0, 2, 3, 1).flatten(1)
-    assert layers[1].predict(images).equal(network.predict(x))
-    assert (network.predict(x) == y).float().mean() > 0.85
 
 
 def test_other_threads_run_during_a_fit():

@@ -8,13 +8,14 @@
 #include <numeric>
 #include <span>
 
-#include "simd/batch_norm.h"
 #include "simd/bits.h"
 #include "simd/columns.h"
 #include "simd/convolution.h"
+#include "simd/dense_products.h"
 #include "simd/dual_sweep.h"
 #include "simd/pass.h"
 #include "simd/row_loss.h"
+#include "simd/signs.h"
 #include "simd/sparse_products.h"
 #include "support/random.h"
 
@@ -319,25 +320,42 @@ TEST(Simd, AConvolutionAndItsGradientsEqualPlainSums) {
   });
 }
 
-// An error equal to z only asks for another mean and deviation, so none of it reaches the scores.
-TEST(Simd, StandardizedScoresHaveTheirShiftAndGain) {
+TEST(Simd, SignsAndTheirSurrogateFollowTheirFormulas) {
   on_every_target_and_shape([]<class T>(const Matrix<T>& x) {
-    auto [mean, inverse, shift, sums] =
-        std::array{std::vector<T>(x.width), std::vector<T>(x.width), std::vector<T>(x.width, 0.5),
-                   std::vector<T>(x.width)};
-    auto [z, signs, back] = std::array{x.dense, x.dense, x.dense};
-    const BatchNorm<T> batch{kRows,          x.width,     /*gain=*/2,
-                             x.dense.data(), mean.data(), inverse.data()};
-    standardize(batch, 0, shift.data(), z.data(), signs.data());
-    unstandardize(batch, z.data(), back.data(), sums.data());
-    double squares = 0;
-    for (size_t i = 0; i < z.size(); ++i) {
-      ASSERT_EQ(signs[i], z[i] < 0 ? -1 : 1);
-      ASSERT_NEAR(back[i], 0, 1e-3);
-      squares += (z[i] - 1) * (z[i] - 1);
+    auto [signs, z, kept] = std::array{x.dense, x.dense, x.dense};
+    take_signs(x.dense.data(), std::ssize(signs), signs.data());
+    divide_by_rms(x.dense.data(), kRows, x.width, /*times=*/2, z.data());
+    keep_near_zero(signs.data(), z.data(), std::ssize(z), kept.data());
+    for (int64_t i = 0; i < std::ssize(z); ++i) {
+      const T* const row = &x.dense[i / x.width * x.width];
+      const double rms = std::sqrt(std::inner_product(row, row + x.width, row, 0.0) /
+                                   static_cast<double>(x.width));
+      ASSERT_EQ(signs[i], x.dense[i] < 0 ? -1 : 1);
+      ASSERT_NEAR(z[i], rms > 0 ? x.dense[i] / (2 * rms) : 0, 1e-5);
+      ASSERT_NEAR(kept[i], signs[i] * std::max<T>(0, 1 - std::abs(z[i])), 1e-6);
     }
-    ASSERT_NEAR(squares / static_cast<double>(z.size()), 4, 1e-4);
-    ASSERT_NEAR(sums.back(), kRows, 1e-3);
+  });
+}
+
+TEST(Simd, DenseProductsEqualPlainSums) {
+  on_every_target_and_shape([]<class T>(const Matrix<T>& x) {
+    if (x.rows.sparse()) return;
+    const Strided<T> rows{x.dense.data(), kRows, x.width, x.width, 1};
+    const Strided<T> columns{x.dense.data(), x.width, kRows, 1, x.width};
+    const auto check = [](const auto& multiply, const Strided<T>& a, const Strided<T>& b) {
+      std::vector<T> result(a.rows * b.columns);
+      multiply(a, b, result.data());
+      for (int64_t at = 0; at < std::ssize(result); ++at) {
+        double sum = 0;
+        for (int64_t k = 0; k < a.columns; ++k) {
+          sum += a.values[at / b.columns * a.row_stride + k * a.column_stride] *
+                 b.values[k * b.row_stride + at % b.columns * b.column_stride];
+        }
+        ASSERT_NEAR(result[at], sum, 1e-3);
+      }
+    };
+    check(multiply_by_rows<T>, columns, rows);
+    check(multiply_by_columns<T>, rows, columns);
   });
 }
 

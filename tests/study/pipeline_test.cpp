@@ -55,11 +55,48 @@ TEST(ModelFile, OfEachVersionGivesTheScoresThatItsOwnProgramGave) {
     if (path.extension() != ".scores") continue;
     const at::Tensor expected = read_dataset(path, {.label = "1", .header = false}).x;
     const Pipeline pipeline = load_pipeline(path.replace_extension(".safetensors"));
+    if (path.filename().string().starts_with("bars-")) path.replace_filename("bars");
     if (!std::filesystem::exists(path.replace_extension(".csv"))) path = fixtures() / "fruit.csv";
     EXPECT_THAT(values(pipeline.scores(pipeline.read(path))), are(values(expected), 1e-5)) << path;
     ++files;
+    if (!pipeline.spec.takes("hidden")) continue;
+
+    // A network trains further from where it was, so a tiny step keeps its answers.
+    const Dataset rows = pipeline.read(path, Labelled::kYes);
+    const Pipeline further = train_further(pipeline, rows, {.lr = 1e-7}).pipeline;
+    EXPECT_THAT(values(further.scores(rows)), are(values(expected), 1e-3)) << path;
+    EXPECT_GT(train_further(pipeline, rows, {.epochs = 300}).result.train_accuracy, 0.8) << path;
   }
-  EXPECT_GE(files, 4);
+  EXPECT_GE(files, 12);
+}
+
+TEST(ModelFile, LeavesOutWhatOnlyACheckpointNeeds) {
+  const Dataset data = read_dataset(fixtures() / "fruit.csv");
+  for (const char* name : {"multilayer", "multilayer:binary=true"}) {
+    const Pipeline pipeline = train(data, name, {.epochs = 3}).pipeline;
+    const ScratchFile model;
+    const ScratchFile checkpoint;
+    save_pipeline(pipeline, model.path());
+    save_weights(*pipeline.module(), checkpoint.path());
+    EXPECT_LT(std::filesystem::file_size(model.path()),
+              std::filesystem::file_size(checkpoint.path()) * 2 / 3);
+    EXPECT_TRUE(train_further(load_pipeline(model.path()), data)
+                    .pipeline.scores(data)
+                    .equal(train_further(pipeline, data).pipeline.scores(data)));
+  }
+}
+
+TEST(Pipeline, TakesImagesAndRemembersTheirShape) {
+  torch::manual_seed(0);
+  const at::Tensor y = torch::arange(200) % 2;
+  const at::Tensor x = torch::rand({200, 3, 4, 6}) + y.view({-1, 1, 1, 1}) * torch::eye(4, 6);
+  const ScratchFile file;
+  save_pipeline(train(Dataset::from_tensors(x, y), "multilayer:hidden=conv8x2+16:shift=1").pipeline,
+                file.path());
+  const Pipeline pipeline = load_pipeline(file.path());
+  const Schema& schema = pipeline.encoder.schema;
+  EXPECT_GT(accuracy(pipeline.predict(Dataset::from_tensors(x, {}, schema)), y), 0.95);
+  EXPECT_ERROR(Dataset::from_tensors(x.permute({0, 2, 3, 1}), {}, schema), "images of 4x6x3");
 }
 
 TEST(ModelFile, WithAnyByteChangedOrCutIsRefused) {

@@ -2,23 +2,20 @@
 
 #include <ATen/ATen.h>
 
-#include "nn/binary/input_bits.h"
-#include "nn/network/layers.h"
-#include "nn/network/step.h"
-#include "perceptron/conv_perceptron.h"
+#include "core/products.h"
+#include "nn/layers/dense.h"
+#include "perceptron/sign.h"
 
 namespace perceptron::detail {
 namespace {
 
-/// Hidden weights stay within this bound, so that a sign can always be turned again. A step is
-/// about 0.02. A lower bound flips more signs, which works against memorizing.
-constexpr double kHiddenBound = 0.5;
-/// The size of the hidden weights at a random start, and at a start from trained bits.
-constexpr double kRandomHidden = 0.2;
-constexpr double kTrainedHidden = 0.3;
-/// The output's weights are about this over √inputs. Less asks more of the inputs to agree, which
-/// takes more epochs.
+/// The output's weights are about this over √inputs. The model file's format fixes it.
 constexpr double kOutputScale = 0.5;
+/// The same for a hidden layer, where it only says how much a step of the bias counts.
+constexpr double kHiddenScale = 2;
+/// The size of the real-valued weights that are made from bits. Twenty steps at the usual rate can
+/// flip one.
+constexpr double kUnpackedSize = 0.1;
 
 constexpr int64_t kWord = simd::kWordBits;
 
@@ -28,108 +25,97 @@ at::Tensor bit_places(const at::Tensor& like) {
 
 }  // namespace
 
-double BinaryLayer::scale_of(const simd::BitLayer& shape, bool last) {
+double BinaryLayer::scale_of(const simd::BitLayer& packing, bool last) {
   // A power of two, so that sums of weights are exact.
-  const double wanted = kOutputScale / std::sqrt(shape.groups * shape.bits);
-  return last ? std::exp2(std::round(std::log2(wanted))) : 1;
+  return std::exp2(std::round(
+      std::log2((last ? kOutputScale : kHiddenScale) / std::sqrt(packing.groups * packing.bits))));
 }
 
-BinaryLayer::BinaryLayer(const simd::BitLayer& shape, at::Tensor input_thresholds, bool last,
-                         const at::TensorOptions& like)
-    : shape_(shape),
-      input_thresholds_(std::move(input_thresholds)),
-      scale_(scale_of(shape, last)),
-      last_(last) {
-  if (shape.height > 0) {
-    plain_ = ConvPerceptron(
-                 ConvPerceptronOptions(shape.bits, shape.units).image({shape.height, shape.width}))
-                 .ptr();
-  } else {
-    plain_ = Perceptron(shape.groups * shape.bits, shape.units).ptr();
-  }
-  module_of(plain_)->to(like.device(), like.dtype().toScalarType());
-  weight = register_buffer("weight", plain_->weight);
-  bias = register_buffer("bias", at::zeros_like(plain_->bias));
-  hidden_ = register_buffer("hidden", at::zeros_like(weight));
+BinaryLayer::BinaryLayer(const LayerShape& shape, const simd::BitLayer& packing, bool first,
+                         bool last, const at::TensorOptions& like)
+    : packing_(packing), scale_(scale_of(packing, last)), first_(first), plain_(make_layer(shape)) {
+  weight = register_parameter("weight", at::zeros(plain_->weight.sizes(), like), false);
+  bias = register_parameter("bias", at::zeros({shape.units}, like), false);
 }
 
-void BinaryLayer::take_signs() {
-  at::copysign_out(weight, at::scalar_tensor(scale_, weight.options()), hidden_);
+at::Tensor BinaryLayer::binarized(const at::Tensor& real) const {
+  return perceptron::sign(real).mul_(scale_);
 }
 
-void BinaryLayer::start(const std::optional<at::Generator>& generator) {
-  hidden_.copy_(at::randn(hidden_.sizes(), generator) * kRandomHidden);
-  take_signs();
-}
-
+// A convolution's groups are the pixels of its patch. A dense layer after it has a group for each
+// position, and its own inputs are in the order of nn::Flatten.
 at::Tensor BinaryLayer::by_group() const {
-  return shape_.height > 0 ? weight.flatten(2).transpose(1, 2)
-                           : weight.view({shape_.units, shape_.groups, shape_.bits});
+  return first_ && is_dense()
+             ? weight.unflatten(1, {packing_.groups, packing_.bits})
+             : weight.view({packing_.units, packing_.bits, packing_.groups}).transpose(1, 2);
+}
+
+at::Tensor BinaryLayer::offset() const {
+  return first_ ? binarized(weight).flatten(1).sum(1) : at::zeros_like(bias);
 }
 
 // The dot product of n signs is n − 2 · differences. So a score of scale · dot + bias is not
 // negative up to (n + bias / scale) / 2 differences.
 std::pair<at::Tensor, at::Tensor> BinaryLayer::packed() const {
-  const int64_t spare_units = shape_.blocks() * kWord - shape_.units;
+  const int64_t spare_units = packing_.blocks() * kWord - packing_.units;
   const at::Tensor set = at::constant_pad_nd(
-      by_group().gt(0).to(at::kInt),
-      {0, simd::words_for(shape_.bits) * kWord - shape_.bits, 0, 0, 0, spare_units});
-  const at::Tensor words = set.reshape({shape_.blocks(), kWord, shape_.words(), kWord})
+      by_group().ge(0).to(at::kInt),
+      {0, simd::words_for(packing_.bits) * kWord - packing_.bits, 0, 0, 0, spare_units});
+  const at::Tensor words = set.reshape({packing_.blocks(), kWord, packing_.words(), kWord})
                                .bitwise_left_shift(bit_places(set))
                                .sum(3, false, at::kInt);
-  const int64_t inputs = shape_.groups * shape_.bits;
-  const at::Tensor most =
-      ((bias.to(at::kDouble) / scale_ + inputs) / 2).floor().clamp(-1, inputs).to(at::kInt);
+  const int64_t inputs = packing_.groups * packing_.bits;
+  const at::Tensor most = (((bias.to(at::kDouble) + offset()) / scale_ + inputs) / 2)
+                              .floor()
+                              .clamp(-1, inputs)
+                              .to(at::kInt);
   return {words.transpose(1, 2).reshape({-1, kWord}),
           at::constant_pad_nd(most, {0, spare_units}, -1)};
 }
 
 void BinaryLayer::unpack(const at::Tensor& bits, const at::Tensor& thresholds) {
   const at::Tensor words =
-      bits.view({shape_.blocks(), shape_.words(), kWord}).transpose(1, 2).unsqueeze(3);
+      bits.view({packing_.blocks(), packing_.words(), kWord}).transpose(1, 2).unsqueeze(3);
   const at::Tensor set = words.bitwise_right_shift(bit_places(bits))
                              .bitwise_and(1)
-                             .reshape({shape_.blocks() * kWord, shape_.groups, -1});
-  by_group().copy_((2 * set - 1).slice(0, 0, shape_.units).slice(2, 0, shape_.bits)).mul_(scale_);
-  hidden_.copy_(weight * (kTrainedHidden / scale_));
-  bias.copy_(thresholds.slice(0, 0, shape_.units))
+                             .reshape({packing_.blocks() * kWord, packing_.groups, -1});
+  by_group()
+      .copy_((2 * set - 1).slice(0, 0, packing_.units).slice(2, 0, packing_.bits))
+      .mul_(kUnpackedSize);
+  bias.copy_(thresholds.slice(0, 0, packing_.units))
       .mul_(2)
-      .add_(1 - shape_.groups * shape_.bits)
-      .mul_(scale_);
+      .add_(1 - packing_.groups * packing_.bits)
+      .mul_(scale_)
+      .sub_(offset());
 }
 
 // Off the image a bit is −1, but a convolution pads with zeros. So it is given x + 1, and its bias
 // takes the extra Σ w away.
-at::Tensor BinaryLayer::prepared(const at::Tensor& rows) const {
-  const at::Tensor signs =
-      input_thresholds_.defined() ? to_input_bits(rows, input_thresholds_) : rows;
-  plain_->bias.copy_(shape_.height > 0 ? bias - weight.sum({1, 2, 3}) : bias);
-  return shape_.height > 0 ? signs + 1 : signs;
+at::Tensor BinaryLayer::prepare_plain(const at::Tensor& rows) const {
+  plain_->weight = binarized(weight);
+  const bool raises = !first_ && !is_dense();
+  plain_->bias = raises ? bias - plain_->weight.sum({1, 2, 3}) : bias;
+  return raises ? rows + 1 : rows;
 }
 
 at::Tensor BinaryLayer::row_scores(const at::Tensor& rows) const {
-  return plain_->row_scores(prepared(rows));
+  return plain_->row_scores(prepare_plain(rows));
 }
 
 SignLayer::Trace BinaryLayer::trace(const at::Tensor& rows) const {
-  return plain_->trace(prepared(rows));
+  if (!is_dense()) return plain_->trace(prepare_plain(rows));
+  return dense_trace(*this, rows, [this](const at::Tensor& real) { return binarized(real); });
 }
 
 at::Tensor BinaryLayer::weight_step(const Trace& trace, const at::Tensor& error) const {
-  return plain_->weight_step(trace, error);
+  at::Tensor step = plain_->weight_step(trace, error);
+  if (first_ || is_dense()) return step;
+  return step.sub_(error.reshape({-1, packing_.units}).sum(0).view({-1, 1, 1, 1}));
 }
 
 at::Tensor BinaryLayer::input_error(const Trace& trace, const at::Tensor& error,
                                     const at::Tensor& through) const {
-  return plain_->input_error(trace, error, through);
-}
-
-void BinaryLayer::move_weight(const Trace& trace, const at::Tensor& error, const at::Tensor& size) {
-  // The network shortens the output's steps for its many inputs, which `scale` already allows for.
-  add_normalized(hidden_, weight_step(trace, error),
-                 last_ ? size / output_step_factor(shape_.groups * shape_.bits) : size);
-  hidden_.clamp_(-kHiddenBound, kHiddenBound);
-  take_signs();
+  return plain_->input_error(trace, error, through.is_same(weight) ? binarized(weight) : through);
 }
 
 }  // namespace perceptron::detail

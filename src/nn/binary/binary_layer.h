@@ -2,47 +2,47 @@
 
 #include <torch/nn/module.h>
 
-#include "perceptron/sign_layer.h"
+#include "nn/layers/stack.h"
 #include "simd/bits.h"
 
 namespace perceptron::detail {
 
-/// A binary layer as a network trains it: `weight` is ±scale, by the signs of hidden weights.
+/// A binary layer as a network trains it. `weight` is real-valued, and the scores use only its
+/// signs. The first layer takes bits of 0 and 2, which keeps sparse rows sparse; the others take
+/// ±1.
 class BinaryLayer : public torch::nn::Module, public SignLayer {
  public:
-  /// The first layer has `input_thresholds`, and takes features. The last has a `scale` below 1.
-  BinaryLayer(const simd::BitLayer& shape, at::Tensor input_thresholds, bool last,
+  /// `packing` is the same layer as the compiled loops see it.
+  BinaryLayer(const LayerShape& shape, const simd::BitLayer& packing, bool first, bool last,
               const at::TensorOptions& like);
 
   /// What a unit's dot product is multiplied by.
-  static double scale_of(const simd::BitLayer& shape, bool last);
+  static double scale_of(const simd::BitLayer& packing, bool last);
 
-  /// A random start, or that of the packed tensors.
-  void start(const std::optional<at::Generator>& generator);
-  void unpack(const at::Tensor& bits, const at::Tensor& thresholds);
-  /// BitLayer's weights and thresholds.
+  /// BitLayer's weights and thresholds, and the way back from them.
   std::pair<at::Tensor, at::Tensor> packed() const;
+  void unpack(const at::Tensor& bits, const at::Tensor& thresholds);
 
   at::Tensor row_scores(const at::Tensor& rows) const override;
   Trace trace(const at::Tensor& rows) const override;
   at::Tensor weight_step(const Trace& trace, const at::Tensor& error) const override;
   at::Tensor input_error(const Trace& trace, const at::Tensor& error,
                          const at::Tensor& through) const override;
-  void move_weight(const Trace& trace, const at::Tensor& error, const at::Tensor& size) override;
+  bool is_dense() const override { return packing_.height == 0; }
 
  private:
-  /// The rows as the plain layer takes them, with its bias set to match.
-  at::Tensor prepared(const at::Tensor& rows) const;
+  at::Tensor binarized(const at::Tensor& real) const;
+  /// Gives `plain_` this layer's weights, and returns the rows as it takes them.
+  at::Tensor prepare_plain(const at::Tensor& rows) const;
   /// The weights as [units, groups, bits], sharing their memory.
   at::Tensor by_group() const;
-  void take_signs();
+  /// What the bias gains when the input is ±1, and not what this layer takes.
+  at::Tensor offset() const;
 
-  simd::BitLayer shape_;
-  at::Tensor input_thresholds_;
+  simd::BitLayer packing_;
   double scale_;
-  std::shared_ptr<SignLayer> plain_;  // It shares `weight`.
-  at::Tensor hidden_;
-  bool last_;
+  bool first_;
+  std::shared_ptr<SignLayer> plain_;
 };
 
 }  // namespace perceptron::detail

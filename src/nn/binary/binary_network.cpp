@@ -6,73 +6,17 @@
 #include "core/checks.h"
 #include "core/matrix.h"
 #include "core/modes.h"
-#include "nn/binary/binary_layer.h"
+#include "core/rows_view.h"
+#include "nn/binary/binary_trainer.h"
 #include "nn/binary/input_bits.h"
-#include "nn/network/layers.h"
+#include "nn/layers/images.h"
 #include "nn/registration.h"
 #include "nn/state.h"
-#include "perceptron/sign.h"
 
 namespace perceptron {
 namespace {
 
 constexpr std::string_view kBinary = "BinaryNetwork";
-
-/// Each layer's sizes, with this many bits for a feature.
-std::vector<simd::BitLayer> bit_shapes(const MultilayerPerceptronOptions& options,
-                                       int64_t input_bits) {
-  std::vector<simd::BitLayer> shapes;
-  simd::BitLayer dense{.groups = input_bits, .bits = options.in_features()};
-  if (!options.convolutions().empty()) {
-    int64_t height = options.image()[0];
-    int64_t width = options.image()[1];
-    dense.bits = input_bits * options.in_features() / (height * width);
-    for (const int64_t channels : options.convolutions()) {
-      shapes.push_back({9, std::exchange(dense.bits, channels), channels, height, width});
-      height /= 2;
-      width /= 2;
-    }
-    dense.groups = height * width;
-  }
-  std::vector<int64_t> widths = options.hidden();
-  widths.push_back(options.out_features());
-  for (const int64_t units : widths) {
-    detail::check_weight_count(dense.groups * dense.bits, units);
-    shapes.push_back({dense.groups, dense.bits, units});
-    dense = {.groups = 1, .bits = units};
-  }
-  return shapes;
-}
-
-/// The shapes of a trained network. A file or a caller may have given it any tensors.
-std::vector<simd::BitLayer> trained_shapes(const BinaryNetworkImpl& network) {
-  std::vector<simd::BitLayer> shapes =
-      bit_shapes(network.options.network(), network.input_thresholds.size(0));
-  for (size_t l = 0; l < shapes.size(); ++l) {
-    TORCH_CHECK_VALUE(
-        network.bits[l].numel() == shapes[l].blocks() * shapes[l].words() * simd::kWordBits &&
-            network.thresholds[l].numel() == shapes[l].blocks() * simd::kWordBits,
-        kBinary, ": the bits of layer ", l, " do not fit its shape.");
-  }
-  return shapes;
-}
-
-/// Unpacked from the network's bits, or with a random start if it has none yet.
-std::vector<std::shared_ptr<detail::BinaryLayer>> binary_layers(const BinaryNetworkImpl& network) {
-  const bool trained = network.bits[0].numel() > 0;
-  const at::Tensor& levels = network.input_thresholds;
-  const auto shapes =
-      trained ? trained_shapes(network) : bit_shapes(network.options.network(), levels.size(0));
-  const auto generator = detail::generator_for(network.options.network().init_seed());
-  std::vector<std::shared_ptr<detail::BinaryLayer>> layers;
-  for (size_t l = 0; l < shapes.size(); ++l) {
-    layers.push_back(std::make_shared<detail::BinaryLayer>(
-        shapes[l], l == 0 ? levels : at::Tensor(), l + 1 == shapes.size(), levels.options()));
-    trained ? layers[l]->unpack(network.bits[l], network.thresholds[l])
-            : layers[l]->start(generator);
-  }
-  return layers;
-}
 
 /// A tensor with no rows that stands for the network's input.
 at::Tensor input_like(const BinaryNetworkImpl& network) {
@@ -84,51 +28,59 @@ at::Tensor nan_marks(const at::Tensor& rows) {
   return (rows.to_dense() * 0).sum(1, /*keepdim=*/true);
 }
 
+/// Runs `job` on the network's trainer. If it throws, the network stays as it was.
+void train_bits(BinaryNetworkImpl& network, const at::Tensor& x, std::string_view who,
+                const std::function<void(detail::BinaryTrainer&)>& job) {
+  const detail::TrainingMode mode(network.counters);
+  detail::all_or_nothing(network, [&] {
+    const at::Tensor& levels = network.input_thresholds;
+    if (levels.numel() == 0) {
+      const at::Tensor images = detail::images_as_rows(x, network.options.network());
+      const at::Tensor rows = detail::as_rows(images, input_like(network), who).detach();
+      TORCH_CHECK_VALUE(rows.size(0) > 0, who, ": the input has no rows.");
+      detail::check_finite(rows, rows, who);
+      detail::assign(
+          levels, detail::fit_input_thresholds(rows, levels.size(1), network.options.input_bits()));
+    }
+    detail::BinaryTrainer trainer(network);
+    job(trainer);
+    trainer.publish();
+  });
+}
+
 }  // namespace
 
 History BinaryNetworkImpl::fit(const at::Tensor& x, const at::Tensor& y, const FitOptions& fit) {
-  const detail::TrainingMode mode(counters);
-  const detail::Batch batch(x, y, input_like(*this), options.network().out_features(),
-                            "BinaryNetwork::fit");
-  detail::check_finite(batch.rows, batch.rows, "BinaryNetwork::fit");
   History history;
-  detail::all_or_nothing(*this, [&] {
-    if (input_thresholds.numel() == 0)
-      detail::assign(
-          input_thresholds,
-          detail::fit_input_thresholds(batch.rows, input_thresholds.size(1), options.input_bits()));
-    const auto layers = binary_layers(*this);
-    MultilayerPerceptronImpl trainer(
-        MultilayerPerceptronOptions(options.network()).layers({layers.begin(), layers.end()}));
-    trainer.to(counters.device());
-    trainer.counters.copy_(counters);
-    const auto publish = [&] {
-      for (size_t l = 0; l < layers.size(); ++l) {
-        const auto [own_bits, own_thresholds] = layers[l]->packed();
-        detail::assign(bits[l], own_bits);
-        thresholds[l].copy_(own_thresholds);
-      }
-      counters.copy_(trainer.counters);
-    };
+  train_bits(*this, x, "fit", [&](detail::BinaryTrainer& trainer) {
     const auto call_back = [&](Epoch& epoch) {
-      publish();
+      trainer.publish();
       Epoch own{*this, epoch.history, epoch.number, epoch.limit};
       for (const Callback& callback : fit.callbacks()) callback(own);
+      if (fit.progress()) fit.progress()(epoch.number, epoch.limit);
       epoch.stop = own.stop;
     };
-    history =
-        trainer.fit(x, y, fit.callbacks().empty() ? fit : FitOptions(fit).callbacks({call_back}));
-    publish();
+    const bool watched = !fit.callbacks().empty() || fit.progress();
+    history = trainer.fit(
+        x, y, watched ? FitOptions(fit).callbacks({call_back}).progress(Progress()) : fit);
   });
   return history;
+}
+
+int64_t BinaryNetworkImpl::step(const at::Tensor& x, const at::Tensor& y, double schedule) {
+  int64_t mistakes = 0;
+  train_bits(*this, x, "step",
+             [&](detail::BinaryTrainer& trainer) { mistakes = trainer.step(x, y, schedule); });
+  return mistakes;
 }
 
 at::Tensor BinaryNetworkImpl::decision_function(const at::Tensor& x) const {
   const at::Tensor like = input_like(*this);
   if (input_thresholds.numel() == 0 || !detail::suits_loops(like) || !x.is_cpu())
     return unpacked_scores(x);
-  const at::Tensor rows = detail::as_rows(x, like, kBinary).detach();
-  std::vector<simd::BitLayer> shapes = trained_shapes(*this);
+  const at::Tensor input = detail::images_as_rows(x, options.network());
+  const at::Tensor rows = detail::as_rows(input, like, kBinary).detach();
+  std::vector<simd::BitLayer> shapes = detail::trained_shapes(*this);
   std::vector<at::Tensor> kept;
   for (size_t l = 0; l < shapes.size(); ++l) {
     shapes[l].weights =
@@ -151,21 +103,23 @@ at::Tensor BinaryNetworkImpl::decision_function(const at::Tensor& x) const {
   const at::Tensor leads =
       sparse ? detail::in_blocks(rows, detail::tile_rows(rows), leads_of) : leads_of(rows);
   return detail::with_batch_shape(
-      leads.add_(0.5).mul_(2 * detail::BinaryLayer::scale_of(shapes.back(), /*last=*/true)), x);
+      leads.add_(0.5).mul_(2 * detail::BinaryLayer::scale_of(shapes.back(), /*last=*/true)), input);
 }
 
 at::Tensor BinaryNetworkImpl::unpacked_scores(const at::Tensor& x) const {
   const detail::NoAutocast no_autocast;
   const MultilayerPerceptronOptions& shape = options.network();
-  const at::Tensor rows = detail::as_rows(x, input_like(*this), kBinary).detach();
+  const at::Tensor input = detail::images_as_rows(x, shape);
+  const at::Tensor rows = detail::as_rows(input, input_like(*this), kBinary).detach();
   if (input_thresholds.numel() == 0)
-    return detail::with_batch_shape(nan_marks(rows).repeat({1, shape.out_features()}), x);
-  const auto layers = binary_layers(*this);
-  const auto signs = [](const at::Tensor& scores) { return perceptron::sign(scores); };
+    return detail::with_batch_shape(nan_marks(rows).repeat({1, shape.out_features()}), input);
+  const SignLayers layers = detail::unpacked_layers(*this);
   const auto of_block = [&](const at::Tensor& block) {
-    return detail::through_layers({layers.begin(), layers.end()}, block, signs) + nan_marks(block);
+    const at::Tensor encoded = detail::to_input_bits(block.to_dense(), input_thresholds);
+    return detail::through_layers(layers, encoded, Activation::kSign) + nan_marks(block);
   };
-  return detail::with_batch_shape(detail::in_blocks(rows, detail::tile_rows(rows), of_block), x);
+  return detail::with_batch_shape(detail::in_blocks(rows, detail::tile_rows(rows), of_block),
+                                  input);
 }
 
 BinaryNetworkImpl::BinaryNetworkImpl(BinaryNetworkOptions options_) : options(std::move(options_)) {
@@ -178,8 +132,11 @@ void BinaryNetworkImpl::reset() {
                     ": it makes its own layers, so give `hidden` in place of `layers`.");
   detail::check_positive(static_cast<double>(options.input_bits().value_or(1)), "input_bits",
                          kBinary);
-  detail::make_layers(detail::shape_of(shape), kBinary);  // It checks the shape.
-  const std::vector<simd::BitLayer> shapes = bit_shapes(shape, 1);
+  TORCH_CHECK_VALUE(shape.activation() == Activation::kSign,
+                    "A `binary` network has sign units, so its `activation` cannot be ",
+                    name_of(shape.activation()), ".");
+  detail::check_image_options(shape);
+  const std::vector<simd::BitLayer> shapes = detail::bit_shapes(shape, 1);
   input_thresholds = register_buffer("input_thresholds", at::zeros({0, shapes[0].bits}));
   bits.clear();
   thresholds.clear();
@@ -189,11 +146,20 @@ void BinaryNetworkImpl::reset() {
     thresholds.push_back(register_buffer(c10::str("thresholds", l),
                                          at::zeros({layer.blocks() * simd::kWordBits}, at::kInt)));
   }
+  training_state = detail::BinaryTrainer::empty_state(shapes.size());
+  for (const auto& [name, tensor] : training_state) {
+    std::string key = c10::str(
+        detail::kTrainingOnly,
+        name.substr(name.starts_with(detail::kTrainingOnly) ? detail::kTrainingOnly.size() : 0));
+    std::ranges::replace(key, '.', '_');
+    register_buffer(key, tensor);
+  }
   counters = detail::register_counters(*this);
 }
 
 void BinaryNetworkImpl::reset_parameters() {
   const detail::TrainingMode mode(counters);
+  for (const auto& [name, tensor] : training_state) detail::assign(tensor, at::empty({0}));
   for (const at::Tensor& tensor : buffers())
     detail::assign(tensor, tensor.dim() == 2 ? tensor.slice(0, 0, 0) : at::zeros_like(tensor));
 }

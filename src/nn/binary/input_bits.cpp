@@ -3,6 +3,7 @@
 #include <ATen/ATen.h>
 
 #include "core/matrix.h"
+#include "core/rows_view.h"
 
 namespace perceptron::detail {
 namespace {
@@ -57,8 +58,19 @@ at::Tensor fit_input_thresholds(const at::Tensor& rows, int64_t channels,
 }
 
 at::Tensor to_input_bits(const at::Tensor& rows, const at::Tensor& thresholds) {
-  const at::Tensor values = rows.to_dense().unflatten(1, {-1, 1, thresholds.size(1)});
-  return values.gt(thresholds).flatten(1).to(rows.dtype()).mul_(2).sub_(1);
+  const int64_t count = thresholds.size(0);
+  const int64_t features = rows.size(1);
+  if (!is_sparse(rows) || features != thresholds.size(1) || thresholds.min().item<double>() < 0) {
+    const at::Tensor values = rows.to_dense().unflatten(1, {-1, 1, thresholds.size(1)});
+    at::Tensor bits = values.new_empty({values.size(0), values.size(1), count, values.size(3)});
+    return at::gt_out(bits, values, thresholds).flatten(1).mul_(2);
+  }
+  // Each entry becomes `count` entries, of which those below their threshold hold a zero.
+  const at::Tensor& columns = rows.col_indices();
+  const at::Tensor set = rows.values().unsqueeze(1) > thresholds.index_select(1, columns).t();
+  const at::Tensor places = columns.unsqueeze(1) + features * at::arange(count, columns.options());
+  return csr_matrix(rows.crow_indices() * count, places.flatten(),
+                    set.flatten().to(rows.scalar_type()).mul_(2), count * features);
 }
 
 }  // namespace perceptron::detail

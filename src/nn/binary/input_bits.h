@@ -9,7 +9,8 @@ namespace perceptron::detail {
 at::Tensor fit_input_thresholds(const at::Tensor& rows, int64_t channels,
                                 std::optional<int64_t> count);
 
-/// Rows of [positions · channels] to ±1 of [positions · count · channels].
+/// Rows of [positions · channels] to [positions · count · channels] of 0 and 2. Sparse rows stay
+/// sparse where they have one position, and a zero sets no bit.
 at::Tensor to_input_bits(const at::Tensor& rows, const at::Tensor& thresholds);
 
 }  // namespace perceptron::detail

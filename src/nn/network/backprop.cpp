@@ -1,104 +1,69 @@
 #include "perceptron/backprop.h"
 
 #include <ATen/ATen.h>
+#include <c10/util/ScopeExit.h>
 #include <torch/csrc/autograd/autograd.h>
 
-#include "core/checks.h"
 #include "core/modes.h"
-#include "nn/network/layers.h"
-#include "nn/network/minibatches.h"
-#include "nn/registration.h"
-#include "nn/state.h"
+#include "core/rows_view.h"
+#include "nn/layers/stack.h"
+#include "nn/layers/surrogate.h"
+#include "nn/network/pass.h"
 
 namespace perceptron {
 namespace {
 
-constexpr std::string_view kBackprop = "BackpropNetwork";
+/// The same values as a new leaf of an autograd graph, whatever mode they were made in.
+at::Tensor as_leaf(const at::Tensor& tensor) {
+  return (tensor.is_inference() ? tensor.clone() : tensor.detach()).requires_grad_();
+}
 
-at::Tensor relu(const at::Tensor& scores) {
-  return at::threshold(scores, 0, 0);  // Unlike at::relu, it runs on the meta device.
+/// The activation, with the same slope for a sign as the rules give it.
+at::Tensor differentiable(Activation activation, const at::Tensor& scores, double window) {
+  at::Tensor outputs = detail::activate(activation, scores);
+  if (activation != Activation::kSign) return outputs;
+  const at::Tensor values = scores.detach();
+  return outputs + (scores - values) * detail::times_triangle(at::ones_like(values),
+                                                              detail::over_row_rms(values, window));
 }
 
 }  // namespace
 
-History BackpropNetworkImpl::fit(const at::Tensor& x, const at::Tensor& y, const FitOptions& fit) {
-  const detail::TrainingMode mode(counters);
-  const detail::Minibatch all =
-      detail::all_rows(x, y, fit.row_weights(), detail::input_like(layers, options.in_features()),
-                       options.out_features(), "BackpropNetwork::fit");
-  // Autograd works on a copy, whatever mode this module was made in.
-  std::optional<detail::DefaultModes> usual(std::in_place);
-  const auto copy = std::dynamic_pointer_cast<BackpropNetworkImpl>(clone());
-  const std::vector<at::Tensor> weights = copy->parameters();
-  for (const at::Tensor& tensor : weights) tensor.requires_grad_();
-  usual.reset();
-  auto number = steps.item<int64_t>();
-
-  const auto take_step = [&](const detail::Minibatch& batch) {
-    const detail::DefaultModes modes;
-    const at::Tensor scores = detail::through_layers(
-        copy->layers, batch.rows.is_inference() ? batch.rows.clone() : batch.rows, relu);
-    const torch::NoGradGuard no_grad;
-    at::Tensor error = output_errors::cross_entropy(scores, batch.targets);
-    if (batch.weights.defined()) error *= batch.weights;
-    std::vector<at::Tensor> gradients =
-        torch::autograd::grad({scores}, weights, {error / -error.size(0)});
-    for (at::Tensor& gradient : gradients) gradient = gradient.contiguous();  // as the weights are
-    const std::vector ages(weights.size(),
-                           at::full({}, ++number, scores.options().dtype(at::kFloat)));
-    at::_fused_adamw_(weights, gradients, copy->first_moments, copy->second_moments, {}, ages,
-                      options.lr() * batch.schedule, 0.9, 0.999, options.weight_decay(), 1e-8,
-                      false, false);
-    return detail::Output{scores.detach(), error};
-  };
-  const auto publish = [&] {
-    detail::load_state(detail::state_of(*this), detail::state_of(*copy));
-    steps.fill_(number);
-  };
-  return detail::train_network(
-      *this, counters, all, fit,
-      {kBackprop, copy->layers, options.batch_size(), take_step, {}, publish});
+void BackpropNetworkImpl::run(detail::Pass& pass) const {
+  pass.run_autograd();
 }
 
-at::Tensor BackpropNetworkImpl::decision_function(const at::Tensor& x) const {
-  return detail::network_scores(layers, x, options.in_features(), relu, kBackprop);
-}
+void detail::Pass::run_autograd() {
+  const SignLayers& layers = network_.layers;
+  // For sparse rows, autograd would make a gradient as large as all the first layer's weights. So
+  // there it stops at that layer's scores.
+  const size_t first = is_sparse(batch_.rows) ? 1 : 0;
+  if (first == 1) traces_[0] = layers[0]->trace(batch_.rows);
 
-BackpropNetworkImpl::BackpropNetworkImpl(BackpropNetworkOptions options_)
-    : options(std::move(options_)) {
-  BackpropNetworkImpl::reset();
-}
-
-void BackpropNetworkImpl::reset() {
-  detail::check_positive(options.lr(), "lr", kBackprop);
-  detail::check_positive(static_cast<double>(options.batch_size()), "batch_size", kBackprop);
-  layers = detail::make_layers(detail::shape_of(options), kBackprop);
-  detail::register_layers(*this, layers);
-  first_moments.clear();
-  second_moments.clear();
-  for (const at::Tensor& tensor : parameters()) {
-    const size_t i = first_moments.size();
-    first_moments.push_back(register_buffer(c10::str("first_moment", i), at::zeros_like(tensor)));
-    second_moments.push_back(register_buffer(c10::str("second_moment", i), at::zeros_like(tensor)));
+  std::optional<DefaultModes> modes(std::in_place);
+  std::vector<at::Tensor> leaves;
+  at::Tensor values =
+      first == 1 ? leaves.emplace_back(as_leaf(traces_[0].scores)) : as_leaf(batch_.rows).detach();
+  for (size_t l = first; l < layers.size(); ++l) {
+    WeightAndBias& own = *layers[l];
+    const WeightAndBias kept = own;
+    const auto put_back = c10::make_scope_exit([&] { own = kept; });
+    leaves.insert(leaves.end(), {own.weight = as_leaf(own.weight), own.bias = as_leaf(own.bias)});
+    if (l > 0) {
+      values =
+          differentiable(network_.options.activation(),
+                         with_noise(l - 1, to_next_order(layers, l - 1, values)), batch_.window());
+    }
+    values = layers[l]->row_scores(values);
   }
-  counters = detail::register_counters(*this);
-  steps = register_buffer("steps", at::zeros({1}, at::kLong));
-  reset_parameters();
-}
+  scores = values.detach();
+  error = batch_.error_for(scores);
+  const std::vector<at::Tensor> gradients = torch::autograd::grad({values}, leaves, {error});
+  modes.reset();
 
-void BackpropNetworkImpl::reset_parameters() {
-  const detail::TrainingMode mode(counters);
-  const std::optional<at::Generator> generator = detail::generator_for(options.init_seed());
-  for (const auto& layer : layers) {
-    detail::draw_weights(*layer, 1 / std::sqrt(static_cast<double>(layer->weight[0].numel())),
-                         generator);
-  }
-  for (const at::Tensor& tensor : buffers()) tensor.zero_();
-}
-
-void BackpropNetworkImpl::pretty_print(std::ostream& stream) const {
-  stream << "perceptron::BackpropNetwork(lr=" << options.lr()
-         << ", batch_size=" << options.batch_size() << ")";
+  if (first == 1) set_direction(0, gradients[0]);
+  for (size_t l = first; l < layers.size(); ++l)
+    directions[l] = {gradients[2 * l - first], gradients[2 * l - first + 1]};
 }
 
 }  // namespace perceptron

@@ -4,8 +4,9 @@
 
 #include "core/batch.h"
 #include "core/checks.h"
+#include "core/matrix.h"
 #include "core/modes.h"
-#include "nn/network/layers.h"
+#include "core/rows_view.h"
 #include "perceptron/sign.h"
 #include "simd/convolution.h"
 
@@ -13,6 +14,7 @@ namespace perceptron {
 namespace {
 
 using ConvOptions = ConvPerceptronOptions;
+using detail::as_flat_rows;
 
 /// Rows as [N, channels, height / shrink, width / shrink], without a copy.
 at::Tensor as_images(const at::Tensor& rows, const ConvOptions& options, int64_t channels,
@@ -25,12 +27,15 @@ at::Tensor as_images(const at::Tensor& rows, const ConvOptions& options, int64_t
   return rows.to_dense().reshape({rows.size(0), height, width, channels}).permute({0, 3, 1, 2});
 }
 
-at::Tensor as_flat_rows(const at::Tensor& images) {
-  return images.permute({0, 2, 3, 1}).flatten(1);
-}
-
 at::Tensor convolve(const ConvPerceptronImpl& layer, const at::Tensor& images) {
-  return at::conv2d(images, layer.weight, layer.bias, 1, layer.options.kernel_size() / 2);
+  const int64_t pad = layer.options.kernel_size() / 2;
+  if (!detail::wants_full_precision(images))
+    return at::conv2d(images, layer.weight, layer.bias, 1, pad);
+  const at::Context& settings = at::globalContext();
+  return at::_convolution(images, layer.weight, layer.bias, {1, 1}, {pad, pad}, {1, 1},
+                          /*transposed=*/false, {0, 0}, /*groups=*/1, settings.benchmarkCuDNN(),
+                          settings.deterministicCuDNN() || settings.deterministicAlgorithms(),
+                          settings.userEnabledCuDNN(), /*allow_tf32=*/false);
 }
 
 /// The compiled loops are for the usual layer. They give what the tensor code beside them does.
@@ -48,10 +53,14 @@ simd::Convolution sizes_of(const ConvOptions& options, const at::Tensor& rows) {
 at::Tensor plain_backward(const ConvOptions& options, const SignLayer::Trace& trace,
                           const at::Tensor& error, const at::Tensor& weight, bool for_input) {
   const at::Tensor images = as_images(trace.input, options, options.in_channels());
-  const at::Tensor pooled = as_images(error, options, options.out_channels(), options.pool());
-  const at::Tensor unpooled =
-      error.new_zeros({error.size(0), options.out_channels(), images.size(2), images.size(3)});
-  unpooled.flatten(2).scatter_(2, trace.saved.flatten(2), pooled.flatten(2));
+  if (error.size(0) == 0) return for_input ? at::zeros_like(trace.input) : at::zeros_like(weight);
+  at::Tensor unpooled = as_images(error, options, options.out_channels(), options.pool());
+  if (options.pool() > 1) {
+    const at::Tensor pooled = std::exchange(
+        unpooled,
+        error.new_zeros({error.size(0), options.out_channels(), images.size(2), images.size(3)}));
+    unpooled.flatten(2).scatter_(2, trace.saved.flatten(2), pooled.flatten(2));
+  }
   const int64_t pad = options.kernel_size() / 2;
   const auto [of_input, of_weight, of_bias] =
       at::convolution_backward(unpooled, images, weight, {}, {1, 1}, {pad, pad}, {1, 1}, false,
@@ -65,8 +74,8 @@ at::Tensor ConvPerceptronImpl::decision_function(const at::Tensor& x) const {
   TORCH_CHECK_VALUE(x.dim() == 4 && x.size(1) == options.in_channels(),
                     "ConvPerceptron: the input must have shape [N, ", options.in_channels(),
                     ", height, width], but got ", x.sizes(), ".");
-  return at::max_pool2d(convolve(*this, detail::as_dtype_of(x, weight, "ConvPerceptron")),
-                        options.pool());
+  const at::Tensor scores = convolve(*this, detail::as_dtype_of(x, weight, "ConvPerceptron"));
+  return options.pool() == 1 ? scores : at::max_pool2d(scores, options.pool());
 }
 
 // NOLINTNEXTLINE(readability-make-member-function-const): Sequential needs a non-const forward.
@@ -101,6 +110,7 @@ at::Tensor ConvPerceptronImpl::row_scores(const at::Tensor& rows) const {
 }
 
 SignLayer::Trace ConvPerceptronImpl::trace(const at::Tensor& rows) const {
+  if (options.pool() == 1) return SignLayer::trace(rows);
   const at::Tensor images = as_images(rows, options, options.in_channels());
   if (!is_compiled(*this)) {
     const auto [scores, winners] =
