@@ -3,6 +3,7 @@
 #include <ATen/ATen.h>
 
 #include "core/rows_view.h"
+#include "simd/descent.h"
 
 namespace perceptron::detail {
 namespace {
@@ -11,9 +12,9 @@ namespace {
 /// stable.
 constexpr std::array kUsualRates{0.004, 0.04, 0.002};
 
-/// By default, a step at the usual rate shrinks the weights by this over √steps: the normalized
-/// weight decay of Loshchilov and Hutter (2019). More fits less noise, and less fits finer detail.
-constexpr double kUsualShrinkage = 0.064;
+/// By default, a step at the usual rate shrinks the weights by this over the number of steps, so
+/// every run forgets its start equally. More fits less noise, and less fits finer detail.
+constexpr double kUsualShrinkage = 3;
 /// A shorter run counts as this long, so that a few steps cannot erase what was learned before.
 constexpr int64_t kFewestSteps = 400;
 /// With more decay than this allows, a rare class would be forgotten between two of its rows.
@@ -25,6 +26,29 @@ constexpr double kEpsilon = 1e-8;
 /// RMSprop's usual value. It suits Adam here too, since the errors shrink as rows become right.
 constexpr double kSquareDecay = 0.99;
 
+/// As in torch.optim, on the mean direction and for the tensor divided by the step's scale.
+simd::Descent descent_of(const OptimizerStep& step) {
+  const double factor = step.scale / static_cast<double>(step.rows);
+  simd::Descent descent{.first_kept = kMomentum,
+                        .first_new = factor,
+                        .weight_kept = 1 - step.rate * step.weight_decay,
+                        .rate = step.rate * step.scale};
+  if (step.optimizer == Optimizer::kSgd) return descent;
+  descent.second_kept = kSquareDecay;
+  descent.second_new = (1 - kSquareDecay) * factor * factor;
+  descent.epsilon = kEpsilon;
+  if (step.optimizer == Optimizer::kRmsprop) {
+    descent.first_kept = 0;
+    return descent;
+  }
+  // Adam's moments start at zero, and it corrects for that.
+  const double second_root = std::sqrt(1 - std::pow(kSquareDecay, step.age));
+  descent.first_new *= 1 - kMomentum;
+  descent.rate *= second_root / (1 - std::pow(kMomentum, step.age));
+  descent.epsilon *= second_root;
+  return descent;
+}
+
 }  // namespace
 
 double rate_of(const MultilayerPerceptronOptions& options) {
@@ -33,7 +57,7 @@ double rate_of(const MultilayerPerceptronOptions& options) {
 
 double weight_decay_of(const MultilayerPerceptronOptions& options, int64_t steps,
                        double unevenness) {
-  const double shrinkage = kUsualShrinkage / std::sqrt(std::max(steps, kFewestSteps)) *
+  const double shrinkage = kUsualShrinkage / static_cast<double>(std::max(steps, kFewestSteps)) *
                            std::min(unevenness, kMostUnevenness);
   return options.weight_decay().value_or(shrinkage /
                                          kUsualRates.at(std::to_underlying(options.optimizer())));
@@ -41,40 +65,39 @@ double weight_decay_of(const MultilayerPerceptronOptions& options, int64_t steps
 
 void OptimizerStep::apply(const at::Tensor& tensor, const Network::Moments& moments,
                           const at::Tensor& direction, const at::Tensor& columns) const {
-  if (moments.first.numel() == 0) {
+  TORCH_CHECK_VALUE(columns.defined() || direction.sizes() == tensor.sizes(),
+                    "A layer's step must have shape ", tensor.sizes(), ", but has ",
+                    direction.sizes(), ".");
+  if (moments.first.sizes() != tensor.sizes() || moments.second.sizes() != tensor.sizes()) {
     for (const at::Tensor& moment : {moments.first, moments.second})
       moment.set_data(at::zeros_like(tensor));
   }
-  const std::array whole{tensor, moments.first, moments.second};
-  std::array parts = whole;
-  for (at::Tensor& part : parts)
-    part = columns.defined() ? part.t().index_select(0, columns) : part.contiguous();
-  const auto& [values, first, second] = parts;
-  const at::Tensor sum = (columns.defined() ? direction.t() : direction).contiguous();
+  const simd::Descent step = descent_of(*this);
+  // With `columns`, each of these has a row for each column of the weights.
+  const auto laid_out = [&](const at::Tensor& x) { return columns.defined() ? x.t() : x; };
+  const std::array whole{laid_out(tensor), laid_out(moments.first), laid_out(moments.second)};
+  const at::Tensor sum = laid_out(direction).contiguous();
 
-  const auto count = static_cast<double>(rows);
-  if (optimizer == Optimizer::kSgd) {
-    first.mul_(kMomentum).add_(sum, 1 / count);
-    values.mul_(1 - rate * weight_decay).add_(first, rate * scale * scale);
-  } else if (optimizer == Optimizer::kRmsprop) {
-    second.mul_(kSquareDecay).addcmul_(sum, sum, (1 - kSquareDecay) / (count * count));
-    values.mul_(1 - rate * weight_decay)
-        .addcdiv_(sum, second.sqrt().add_(kEpsilon / scale), rate * scale / count);
-  } else {
-    // The operator behind torch.optim.AdamW(fused=True), which takes one pass over the memory.
-    at::_fused_adamw_(values, sum, first, second, {}, age, rate * scale, kMomentum, kSquareDecay,
-                      weight_decay / scale, kEpsilon / scale, /*amsgrad=*/false, /*maximize=*/true,
-                      /*grad_scale=*/at::full_like(age, count));
+  if (suits_loops(tensor) &&
+      std::ranges::all_of(whole, [](const at::Tensor& x) { return x.is_contiguous(); })) {
+    const int64_t runs = tensor.dim() > 1 ? sum.size(0) : 1;
     if (!tensor.is_inference()) mark_changed(tensor);
+    AT_DISPATCH_FLOATING_TYPES(tensor.scalar_type(), "descend", [&] {
+      simd::descend(step, sum.const_data_ptr<scalar_t>(),
+                    columns.defined() ? columns.const_data_ptr<int64_t>() : nullptr, runs,
+                    sum.numel() / std::max<int64_t>(1, runs), whole[0].data_ptr<scalar_t>(),
+                    whole[1].data_ptr<scalar_t>(), whole[2].data_ptr<scalar_t>());
+    });
+    return;
   }
-
-  for (size_t i = 0; i < whole.size(); ++i) {
-    if (columns.defined()) {
-      whole[i].t().index_copy_(0, columns, parts[i]);
-    } else if (!parts[i].is_same(whole[i])) {
-      whole[i].copy_(parts[i]);
-    }
-  }
+  std::array parts = whole;
+  for (at::Tensor& part : parts) part = columns.defined() ? part.index_select(0, columns) : part;
+  const auto& [values, first, second] = parts;
+  first.mul_(step.first_kept).add_(sum, step.first_new);
+  second.mul_(step.second_kept).addcmul_(sum, sum, step.second_new);
+  values.mul_(step.weight_kept).addcdiv_(first, second.sqrt().add_(step.epsilon), step.rate);
+  for (size_t i = 0; columns.defined() && i < whole.size(); ++i)
+    whole[i].index_copy_(0, columns, parts[i]);
 }
 
 }  // namespace perceptron::detail

@@ -9,8 +9,8 @@ struct OptimizerStep {
   Optimizer optimizer;
   double rate;
   double weight_decay;
-  int64_t rows;    // in the batch
-  at::Tensor age;  // a float scalar: the steps that the moments have seen, this one included
+  int64_t rows;  // in the batch
+  int64_t age;   // the steps that the moments have seen, this one included
   /// The optimizer works on the tensor divided by this, as if the layer's input were multiplied by
   /// it.
   double scale = 1;

@@ -64,6 +64,19 @@ TEST(BinaryNetwork, LearnsXorAndACallbackSeesItsBitsOrUndoesThem) {
   EXPECT_ERROR(network->predict(x / 0), "must be finite");
 }
 
+TEST(BinaryNetwork, FitsSparseRowsWithSeveralBitsAndEmptyBatches) {
+  torch::manual_seed(0);
+  const at::Tensor y = torch::arange(40) % 2;
+  at::Tensor x = (torch::rand({40, 300}) < 0.01) * torch::rand({40, 300});
+  x.select(1, 7).copy_(y);
+  x[0].zero_();
+  BinaryNetwork network(
+      BinaryNetworkOptions(MultilayerPerceptronOptions(300).hidden({32}).batch_size(1).init_seed(0))
+          .input_bits(3));
+  network->fit(x.to_sparse_csr(), y, FitOptions().max_epochs(30));
+  EXPECT_GT(network->predict(x).eq(y).mean(at::kDouble).item<double>(), 0.9);
+}
+
 TEST(BinaryNetwork, LearnsByManySingleStepsAndFromSparseRows) {
   torch::manual_seed(0);
   const at::Tensor y = torch::arange(300) % 2;

@@ -290,8 +290,10 @@ TEST(Network, VerySparseRowsGetTheGradientOfDenseRowsAndMoveOnlyTheirColumns) {
     EXPECT_TRUE(weight.is_contiguous());
     EXPECT_EQ(fraction_right(*network, x, y), 1);
   };
-  check(MultilayerPerceptron(NetworkOptions(2000).hidden({32}).batch_size(10).init_seed(0)));
-  check(BackpropNetwork(BackpropNetworkOptions(2000).hidden({32}).batch_size(10).init_seed(0)));
+  check(MultilayerPerceptron(
+      NetworkOptions(2000).hidden({32}).weight_decay(0).batch_size(10).init_seed(0)));
+  check(BackpropNetwork(
+      BackpropNetworkOptions(2000).hidden({32}).weight_decay(0).batch_size(10).init_seed(0)));
 }
 
 }  // namespace

@@ -12,6 +12,7 @@
 #include "simd/columns.h"
 #include "simd/convolution.h"
 #include "simd/dense_products.h"
+#include "simd/descent.h"
 #include "simd/dual_sweep.h"
 #include "simd/pass.h"
 #include "simd/row_loss.h"
@@ -333,6 +334,23 @@ TEST(Simd, SignsAndTheirSurrogateFollowTheirFormulas) {
       ASSERT_EQ(signs[i], x.dense[i] < 0 ? -1 : 1);
       ASSERT_NEAR(z[i], rms > 0 ? x.dense[i] / (2 * rms) : 0, 1e-5);
       ASSERT_NEAR(kept[i], signs[i] * std::max<T>(0, 1 - std::abs(z[i])), 1e-6);
+    }
+  });
+}
+
+TEST(Simd, ADescentFollowsItsFormulaAndMovesOnlyItsPlaces) {
+  on_every_target_and_shape([]<class T>(const Matrix<T>& x) {
+    std::vector<T> weights(3 * x.width, 1), first(weights), second(weights);
+    const std::array<int64_t, 2> places{2, 0};
+    descend({0.5, 2, 0.25, 3, 0.9, 0.1, 0.01}, x.dense.data(), places.data(), 2, x.width,
+            weights.data(), first.data(), second.data());
+    for (int64_t j = 0; j < x.width; ++j) {
+      ASSERT_EQ(weights[x.width + j], 1);
+      for (const int64_t run : {0, 1}) {
+        const double g = x.at(run, j);
+        ASSERT_NEAR(weights[places[run] * x.width + j],
+                    0.9 + 0.1 * (0.5 + 2 * g) / (std::sqrt(0.25 + 3 * g * g) + 0.01), 1e-6);
+      }
     }
   });
 }

@@ -65,12 +65,17 @@ at::Tensor to_input_bits(const at::Tensor& rows, const at::Tensor& thresholds) {
     at::Tensor bits = values.new_empty({values.size(0), values.size(1), count, values.size(3)});
     return at::gt_out(bits, values, thresholds).flatten(1).mul_(2);
   }
-  // Each entry becomes `count` entries, of which those below their threshold hold a zero.
-  const at::Tensor& columns = rows.col_indices();
-  const at::Tensor set = rows.values().unsqueeze(1) > thresholds.index_select(1, columns).t();
-  const at::Tensor places = columns.unsqueeze(1) + features * at::arange(count, columns.options());
-  return csr_matrix(rows.crow_indices() * count, places.flatten(),
-                    set.flatten().to(rows.scalar_type()).mul_(2), count * features);
+  // Each set bit's place in the flattened result, in order.
+  const int64_t width = count * features;
+  const at::Tensor columns = rows.col_indices().to(at::kLong);
+  const at::Tensor starts = width * at::arange(rows.size(0) + 1, columns.options());
+  const at::Tensor entries =
+      starts.slice(0, 0, -1).repeat_interleave(rows.crow_indices().diff()) + columns;
+  const at::Tensor places = (entries + features * at::arange(count, columns.options()).unsqueeze(1))
+                                .masked_select(rows.values() > thresholds.index_select(1, columns))
+                                .msort();
+  return csr_matrix(at::searchsorted(places, starts), places % width,
+                    rows.values().new_full(places.sizes(), 2), width);
 }
 
 }  // namespace perceptron::detail

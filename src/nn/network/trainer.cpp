@@ -34,6 +34,11 @@ at::Tensor start_of(const Network& network, size_t l, const at::Tensor& like, ui
       .to(like.options());
 }
 
+double input_scale_of(const Network& network) {
+  const auto variance = network.input_variance.item<double>();
+  return variance > 0 ? 1 / std::sqrt(variance) : 1;
+}
+
 }  // namespace
 
 void draw_start(const Network& network, size_t l, uint64_t seed) {
@@ -44,6 +49,7 @@ void draw_start(const Network& network, size_t l, uint64_t seed) {
 NetworkTrainer::NetworkTrainer(Network& network, const at::Tensor& x, const at::Tensor& y,
                                const at::Tensor& row_weights, std::string_view who)
     : network_(network),
+      input_scale_(input_scale_of(network)),
       seed_(network.seed.item<int64_t>()),
       steps_(network.steps.item<int64_t>()),
       moment_steps_(network.moments.back().first.numel() > 0 ? network.moment_steps.item<int64_t>()
@@ -85,7 +91,7 @@ void NetworkTrainer::measure_input() {
   network_.input_variance.lerp_(variance + old_share * (mean - network_.input_mean).square().mean(),
                                 share);
   network_.input_mean.lerp_(mean, share);
-  measure_scale();
+  input_scale_ = input_scale_of(network_);
 
   const SignLayer& first = *network_.layers[0];
   if (steps_ > 0 || !first.bias.equal(start_of(network_, 0, first.bias, seed_))) return;
@@ -93,13 +99,7 @@ void NetworkTrainer::measure_input() {
   if (centers_) first.bias.sub_(first.row_scores(mean.unsqueeze(0))[0] - first.bias);
 }
 
-void NetworkTrainer::measure_scale() {
-  const auto variance = network_.input_variance.item<double>();
-  input_scale_ = variance > 0 ? 1 / std::sqrt(variance) : 1;
-}
-
 void NetworkTrainer::run_centered(const std::function<void()>& steps) {
-  if (input_scale_ == 0) measure_scale();
   const SignLayer& first = *network_.layers[0];
   const at::Tensor own_weight = first.weight.detach();
   // A step on sparse rows reads and writes whole columns, so those are made contiguous.
@@ -124,6 +124,7 @@ void NetworkTrainer::run_centered(const std::function<void()>& steps) {
     center_ = at::Tensor();
   });
   steps();
+  if (kept_by_decay_ != 1) first.weight.mul_(std::exchange(kept_by_decay_, 1));
   network_.steps.fill_(steps_);
   network_.moment_steps.fill_(moment_steps_);
 }
@@ -141,7 +142,7 @@ std::unique_ptr<Pass> NetworkTrainer::pass(Minibatch batch) {
 
 void NetworkTrainer::move_layers(const Pass& pass, double schedule, int64_t steps_left) {
   const MultilayerPerceptronOptions& options = network_.options;
-  const at::Tensor age = at::scalar_tensor(++moment_steps_, pass.error.options().dtype(at::kFloat));
+  ++moment_steps_;
   for (size_t l = 0; l < network_.layers.size(); ++l) {
     const Pass::Direction& direction = pass.directions[l];
     if (!direction.weight.defined()) continue;
@@ -149,10 +150,12 @@ void NetworkTrainer::move_layers(const Pass& pass, double schedule, int64_t step
     const bool hidden = l < network_.hidden.size();
     OptimizerStep step{options.optimizer(),
                        rate_of(options) * schedule * (hidden ? options.hidden_gain() : 1),
-                       /*weight_decay=*/0, pass.error.size(0), age};
+                       /*weight_decay=*/0, pass.error.size(0), moment_steps_};
     step.apply(layer.bias, network_.moments[2 * l + 1], direction.bias);
 
     step.weight_decay = weight_decay_of(options, steps_ + steps_left, unevenness_);
+    if (direction.columns.defined())
+      kept_by_decay_ *= 1 - step.rate * std::exchange(step.weight_decay, 0);
     step.scale = l == 0 ? input_scale_ : 1;
     if (!hidden)
       step.scale *= kOutputGain / std::sqrt(static_cast<double>(layer.weight[0].numel()));

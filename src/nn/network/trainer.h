@@ -31,14 +31,13 @@ class NetworkTrainer {
   Minibatch all;
 
  private:
-  void measure_scale();
-
   Network& network_;
-  bool sparse_;  // Very sparse input stays sparse, and is not centered.
+  bool sparse_;               // Very sparse input stays sparse, and is not centered.
+  double kept_by_decay_ = 1;  // A sparse run's weight decay is applied to all columns at its end.
   bool centers_;
-  at::Tensor center_;       // defined inside `run_centered`
-  double input_scale_ = 0;  // one over the input's standard deviation, once that is known
-  double unevenness_ = 1;   // of the row weights
+  at::Tensor center_;      // defined inside `run_centered`
+  double input_scale_;     // one over the input's standard deviation
+  double unevenness_ = 1;  // of the row weights
   uint64_t seed_;
   int64_t steps_, moment_steps_;
 };
