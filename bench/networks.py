@@ -18,7 +18,7 @@ BATCH = 100
 # Adam's first rate: the best of 0.001, 0.003, 0.01 and 0.03 on the last 10,000 training rows.
 RATE = 0.003
 PEER_EPOCHS = 3
-MOST_EPOCHS = 8
+MOST_EPOCHS = 5
 
 
 class StraightThrough(torch.autograd.Function):
@@ -94,13 +94,13 @@ def train_ours(files: list[Path], model: str) -> Run:
 
 
 def race(name: str, folder: Path, shapes: tuple[str, ...]) -> None:
-    """Training alone is timed, once. Ours gets the fewest epochs that reach the peer's accuracy."""
+    """Training alone is timed, once. Ours gets epochs until it is as accurate as the peer."""
     table = Table(f"Sign networks on {name} against eager PyTorch; quality is test accuracy")
     train, test = read("train", folder), read("t10k", folder)
     files = [folder / f"{part}-images-idx3-ubyte.gz" for part in ("train", "t10k")]
     for hidden in shapes:
         peer = train_eager(hidden, PEER_EPOCHS, train, test, RATE)
-        for epochs in range(1, MOST_EPOCHS + 1):
+        for epochs in range(2, MOST_EPOCHS + 1):
             mine = train_ours(files, f"multilayer:hidden={hidden}:epochs={epochs}")
             if not mine.is_behind(peer, slack=0):
                 break
@@ -109,7 +109,7 @@ def race(name: str, folder: Path, shapes: tuple[str, ...]) -> None:
 
 def networks(shrink: int) -> None:
     shapes = ("128+128", "1024", "conv32+conv64+256")
-    untuned = ("300+200+100", "conv16+conv48+100")
+    untuned = ("300+200+100", "conv8+conv24+64")
     race("Fashion-MNIST", FASHION, shapes + untuned)
     if public := os.environ.get("PERCEPTRON_TEST_DATA"):
         race("MNIST", Path(public, "mnist"), shapes)
