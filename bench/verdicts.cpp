@@ -11,7 +11,7 @@
 int main(int argc, char** argv) {
   using perceptron::Metric;
   const int64_t datasets = argc > 1 ? std::stoll(argv[1]) : 300;
-  fmt::print("\n## Verdicts on {} simulated tables each\n{:<52}{:>12}{:>10}{:>8}\n", datasets, "",
+  fmt::print("\n## Verdicts on {} simulated tables each\n{:<76}{:>12}{:>10}{:>8}\n", datasets, "",
              "false stars", "coverage", "power");
   const std::vector<simulation::Case> cases{
       {40, 2, 0.5, "perceptron"},
@@ -30,11 +30,13 @@ int main(int argc, char** argv) {
       {1000, 10, 0.03, "svm", Metric::kAveragePrecision},
       {300, 10, 0.5, "logistic:C=0.03", Metric::kLogLoss},
       {300, 10, 0.5, "perceptron", Metric::kAccuracy, /*test_set=*/true},
-      {1000, 10, 0.1, "perceptron", Metric::kAccuracy, /*test_set=*/true}};
+      {1000, 10, 0.1, "perceptron", Metric::kAccuracy, /*test_set=*/true},
+      {300, 10, 0.5, "multilayer:hidden=16:epochs=20", Metric::kAccuracy, false, /*splits=*/10},
+      {300, 10, 0.5, "backprop:hidden=16:epochs=20", Metric::kAccuracy, /*test_set=*/true}};
   for (const simulation::Case& one : cases) {
     const simulation::Rates rates = simulation::run(one, datasets);
     fmt::print(
-        "{:<52}{:>11.1f}%{:>9.1f}%{:>7.0f}%\n",
+        "{:<76}{:>11.1f}%{:>9.1f}%{:>7.0f}%\n",
         fmt::format("{}x{}, {}% positive, {}, {}{}", one.rows, one.features, 100 * one.positives,
                     one.model, name_of(one.metric), one.test_set ? ", --test" : ""),
         100 * rates.false_stars, 100 * rates.coverage, 100 * rates.power);

@@ -45,9 +45,9 @@ foreach(library cairo pangocairo-1.0 pango-1.0 gobject-2.0)
 endforeach()
 
 perceptron_embed(${PROJECT_SOURCE_DIR}/data/sample.csv)
-perceptron_embed(${CMAKE_CURRENT_SOURCE_DIR}/report/background.html)
-perceptron_embed(${CMAKE_CURRENT_SOURCE_DIR}/report/page.css)
-perceptron_embed(${CMAKE_CURRENT_SOURCE_DIR}/report/player.html)
+foreach(name margins.html trust.html page.css player.html)
+  perceptron_embed(${CMAKE_CURRENT_SOURCE_DIR}/report/${name})
+endforeach()
 
 perceptron_folder(formats FastFloat::fast_float fmt::fmt nlohmann_json::nlohmann_json simdutf::simdutf ZLIB::ZLIB ICU::uc)
 target_compile_options(perceptron_formats_objects PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O3>)

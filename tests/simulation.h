@@ -15,6 +15,7 @@ struct Case {
   std::string model;
   p::Metric metric = p::Metric::kAccuracy;
   bool test_set = false;  // as many rows again, in place of splits
+  int64_t splits = 50;
 };
 
 struct Rates {
@@ -57,6 +58,7 @@ inline p::ModelSpec on_half(const std::string& model, int64_t half) {
   spec.make = [half, whole = spec](const p::Blueprint& plan) {
     return std::make_shared<Partial>(whole, plan, half);
   };
+  spec.has_curves = false;  // A curve would give the inner model all the features.
   spec.name += std::to_string(half);
   return spec;
 }
@@ -72,7 +74,7 @@ inline Rates run(const Case& one, int64_t datasets) {
   const double truth = p::compare(fresh, options).models[1].difference->mean;
 
   options.models.insert(options.models.end(), {on_half(one.model, 0), on_half(one.model, 1)});
-  options.repeats = one.test_set ? 10 : 50;
+  options.repeats = one.test_set ? 10 : one.splits;
   const auto gain = [&](p::CompareOptions pair, size_t first, uint64_t seed) {
     pair.models = {options.models[first], options.models[first + 1]};
     pair.train.seed = 1000 * seed;

@@ -21,8 +21,9 @@ std::vector<ModelSpec> default_models(std::optional<Metric> metric = {});
 ModelSpec find_model(std::string_view name, std::span<const ModelSpec> own = {});
 
 /// The spec of `multilayer`, under another name. Each of these that is not empty takes the place of
-/// its options. Every model that is made from it shares any `layers`.
-ModelSpec network_spec(std::string name, HiddenRule rule, OutputError output_error = {},
+/// its options. The name may set options, as in "mine:lr=0.1". Each model that is made from the
+/// spec trains its own copy of any `layers`.
+ModelSpec network_spec(const std::string& name, HiddenRule rule, OutputError output_error = {},
                        SignLayers layers = {});
 
 /// A model as `train` and `compare` take it: a spec, or a name for `find_model`.
@@ -51,7 +52,7 @@ struct TrainOptions {
   std::optional<Scaling> scaling;  // see Encoder::fit
   uint64_t seed = 0;
 
-  // The commonest options, typed.
+  // The commonest options, typed. They pass the same checks as those in `settings`.
   std::optional<int64_t> epochs;
   bool shuffle = true;
   std::optional<double> lr;

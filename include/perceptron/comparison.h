@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "perceptron/generators.h"
 #include "perceptron/perceptron_layer.h"
 #include "perceptron/pipeline.h"
@@ -8,12 +10,19 @@
 
 namespace perceptron {
 
+/// One of the models' options, and the values to try for it, as in {"hidden", {"16", "64+64"}}.
+struct Sweep {
+  std::string option;
+  std::vector<std::string> values;
+};
+
 struct CompareOptions {
   ModelChoices models;             // names or specs; by default the catalogue's choice
   std::optional<int64_t> repeats;  // by default from 200 for small data down to 5 for huge
   TrainOptions train;              // its `progress` counts repeats
   bool replay = true;          // record Comparison::replay, for the report and the figure of orders
   std::vector<int64_t> sizes;  // numbers of training rows, for a learning curve
+  Sweep sweep;  // The comparison is repeated for each value, with the same rows and seeds.
 };
 
 /// Where the repeats come from.
@@ -47,6 +56,14 @@ struct Band {
   std::vector<double> mean, low, high;
 };
 
+/// One model on one repeat.
+struct Run {
+  int64_t repeat = 0;
+  uint64_t seed = 0;                // of its training
+  std::map<Metric, double> values;  // the comparison's `measures`, on the test rows
+  double fit_seconds = 0;
+};
+
 struct ModelStudy {
   ModelSpec spec;
   std::optional<ModelResult> first;  // on the first split, if the model exists there
@@ -64,6 +81,7 @@ struct ModelStudy {
   /// Its History's curves over the repeats, where its spec has them.
   std::map<std::string, Band> curves;
   int64_t collapsed_repeats = 0;  // see History::collapsed
+  std::vector<Run> runs;
 };
 
 /// The first split, encoded, as the models saw it. This is what the figures show.
@@ -122,6 +140,15 @@ struct Comparison {
 
   /// One for each of CompareOptions::sizes, from the least. This comparison repeats the last.
   std::vector<Comparison> by_size;
+  /// The same for each value of the sweep, in the order given.
+  Sweep sweep;
+  std::vector<Comparison> by_value;
+
+  /// Without one, nothing is found out about separability or margins, and there is no replay.
+  bool has_linear_model() const {
+    return !std::ranges::all_of(models,
+                                [](const ModelStudy& model) { return model.spec.is_nonlinear; });
+  }
 };
 
 /// Every function here gives the same result at any thread count, if its models do.

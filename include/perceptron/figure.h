@@ -43,7 +43,7 @@ struct Marks {
   Shape shape = Shape::kLine;
   std::vector<Point> points;
   Style style;
-  std::string label;  // for the legend, which lists each label once
+  std::string label;  // for the legend, which has one key for all marks of one label
 };
 
 struct Axis {
@@ -67,9 +67,16 @@ struct Figure {
   int columns = 2;
   double panel_width = 400;  // in points
   double panel_height = 390;
+  /// The width and height of the whole figure in inches, as for a paper's column. The panels then
+  /// fill that size, and the text is about 8 points high.
+  std::optional<Point> inches;
 };
 
 enum class ImageFormat : uint8_t { kPng, kSvg, kPdf };
+
+/// The figure with one panel alone, chosen by its number from 1 or by a word of its title. Throws
+/// Error, with the titles that there are, unless just one panel fits.
+Figure with_one_panel(Figure figure, std::string_view panel);
 
 /// The format that the path's extension names, if any.
 std::optional<ImageFormat> image_format(const std::filesystem::path& path);

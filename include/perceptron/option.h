@@ -62,6 +62,8 @@ struct Option {
   std::string default_value;  // empty where the model chooses one itself
   std::string help;
   bool fixed = false;  // It cannot change once the model has been trained.
+  /// For some of its values, a sentence that a report shows.
+  std::map<std::string, std::string> meanings;
 };
 
 /// Values by their options' names.

@@ -21,6 +21,7 @@ struct ModelResult {
   std::optional<double> objective;
   std::optional<double> C;  // as given, or as tuned
   Decision decision;
+  std::optional<double> tuned;  // the value that `tune` chose for the spec's tunable option
 
   /// The model if it is a linear one, else null.
   const LinearClassifier* linear() const {

@@ -31,6 +31,7 @@ Style model_style(std::string_view name);
 /// The figures of a comparison, in the order of its report.
 enum class FigureName : uint8_t {
   kSizes,       // the metric against the number of training rows
+  kSweep,       // the metric against the swept option
   kBoundaries,  // with two features each model's boundary, and else its scores by class
   kNetworks,    // their curves by epoch
   kRoc,
@@ -41,12 +42,13 @@ enum class FigureName : uint8_t {
 };
 
 constexpr auto names_of(FigureName /*tag*/) {
-  return std::array{"sizes",   "boundaries", "networks", "roc", "precision-recall",
-                    "repeats", "mistakes",   "orders"};
+  return std::array{"sizes",   "sweep",    "boundaries", "networks", "roc", "precision-recall",
+                    "repeats", "mistakes", "orders"};
 }
 
-/// Those figures as one. By default the learning curve if there is one, and else the boundaries and
-/// any networks' curves. Throws Error, with the reason, for one that the comparison lacks.
+/// Those figures as one. By default the learning curve or the sweep if there is one, and else the
+/// boundaries and any networks' curves. Throws Error, with the reason, for one that the comparison
+/// lacks.
 Figure comparison_figure(const Comparison& comparison, std::vector<FigureName> names = {});
 
 /// The ROC and precision-recall curves of a two-class model's answers for rows of classes `y`.

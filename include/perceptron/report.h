@@ -8,7 +8,8 @@
 // Results as text, JSON and HTML. docs/command-line.md lists the JSON fields.
 namespace perceptron {
 
-/// Which model is best, which others cannot be told from it, whether it beats guessing, and why.
+/// Which model is best, which others are not significantly different from it, whether it beats
+/// guessing, and why.
 std::string verdict(const Comparison& comparison);
 
 /// What to do about a fit that stopped at a limit or ignores a class, or nothing.
@@ -21,6 +22,10 @@ std::string to_text(const Evaluation& evaluation);
 std::string to_json(const Comparison& comparison);
 std::string to_json(const Trained& trained);
 std::string to_json(const Evaluation& evaluation);
+
+/// One line for each model, repeat and swept value or size, after a header: `model`, `repeat`,
+/// `seed`, any swept option or `train_rows`, each of the measures, and `fit_seconds`.
+std::string to_csv(const Comparison& comparison);
 
 /// One page that needs no other file and no network. It shows any `command` that made it.
 std::string to_html(const Comparison& comparison, std::string_view title,

@@ -148,6 +148,12 @@ void bind_specs(py::module_& m) {
              spec.name = name;
              return spec;
            })
+      .def("tuning",
+           [](const ModelSpec& spec, const std::string& option, const std::vector<double>& values) {
+             ModelSpec changed = spec;
+             changed.tuning = {option, values};
+             return changed;
+           })
       .def("with_value", [](const ModelSpec& spec, const std::string& option,
                             const std::string& text) { return spec.with(option + "=" + text); })
       .def("__repr__", [](const ModelSpec& spec) { return "ModelSpec('" + spec.name + "')"; });

@@ -53,10 +53,14 @@ Generator to_generator(const py::object& given) {
 Comparison compare_on(const Dataset* data, const Dataset* test, const py::object& generate,
                       std::optional<int64_t> rows, const std::vector<ModelSpec>& models,
                       std::optional<int64_t> repeats, const std::vector<int64_t>& sizes,
+                      const std::pair<std::string, std::vector<std::string>>& sweep,
                       const Texts& given, py::object show) {
   Watch watch(std::move(show));
-  const CompareOptions options{
-      .models = models, .repeats = repeats, .train = train_options(given, watch), .sizes = sizes};
+  const CompareOptions options{.models = models,
+                               .repeats = repeats,
+                               .train = train_options(given, watch),
+                               .sizes = sizes,
+                               .sweep = {sweep.first, sweep.second}};
   FreshSamples samples{.generator = generate.is_none() ? Generator() : to_generator(generate)};
   samples.train_rows = rows.value_or(samples.train_rows);
   return released([&] {
@@ -166,12 +170,16 @@ void bind_study(py::module_& m) {
           ReleaseGil())
       .def(
           "figure",
-          [](const Comparison& own, const std::vector<std::string>& names) {
+          [](const Comparison& own, const std::vector<std::string>& names, const std::string& panel,
+             std::optional<std::pair<double, double>> inches) {
             std::vector<FigureName> figures(names.size());
             std::ranges::transform(names, figures.begin(), [](const std::string& name) {
               return named<FigureName>(name, "figure");
             });
-            return comparison_figure(own, figures);
+            Figure figure = comparison_figure(own, figures);
+            if (!panel.empty()) figure = with_one_panel(figure, panel);
+            if (inches) figure.inches = {inches->first, inches->second};
+            return figure;
           },
           ReleaseGil());
   m.def("train", &train_on);

@@ -28,8 +28,9 @@ class Module(nn.Module):
             path, _, leaf = name.rpartition(".")
             owner = self.get_submodule(path)
             own = getattr(owner, leaf, None)
-            if isinstance(own, Tensor) and own.numel() and own.is_set_to(tensor):
-                continue  # a layer that was given
+            if isinstance(own, Tensor) and own.shape == tensor.shape:  # A layer keeps its tensors.
+                own.detach().copy_(tensor)
+                continue
             if (device := torch.get_default_device()).type != "cpu":
                 tensor = tensor.to(device)
             if is_parameter:

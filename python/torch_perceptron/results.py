@@ -71,9 +71,20 @@ class Comparison(Result):
         by_name: dict[str, Fields] = {model.name: model for model in self.models}
         return by_name[name]
 
-    def figure(self, *names: str) -> Figure:
-        """Any of the report's figures, by the names that `--figure` takes."""
-        return Figure(self._result.figure([str(name) for name in names]))
+    def to_frame(self) -> Any:
+        """A pandas frame with one row for each model, swept value and repeat."""
+        import pandas  # Only this method needs it.
+
+        return pandas.DataFrame(self.results)
+
+    def figure(
+        self, *names: str, panel: str | int = "", size: tuple[float, float] | None = None
+    ) -> Figure:
+        """Any of the report's figures, by the names that `--figure` takes.
+
+        `panel` keeps one panel, by its number or a word of its title. `size` is in inches.
+        """
+        return Figure(self._result.figure([str(name) for name in names], str(panel), size))
 
     def save_report(self, path: str | os.PathLike[str], title: str = "") -> None:
         """One HTML page with all of it."""

@@ -4,7 +4,7 @@ import contextlib
 import copy
 import inspect
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, cast
 
 import torch
@@ -50,17 +50,37 @@ def network_spec(
     rule: Callable[[Any], Tensor | None] | None,
     *,
     output_error: Any = None,
+    tuning: Mapping[str, Sequence[float]] | None = None,
     **options: Any,
 ) -> Any:
-    """`multilayer` with a rule of your own: a function from a Feedback to the layer's error."""
+    """`multilayer` with a rule of your own: a function from a Feedback to the layer's error.
+
+    `tuning` names the one option that `tune=True` chooses, and its values. By default that is `lr`.
+    """
     if isinstance(output_error, str):
         options["output_error"], output_error = output_error, None
     spec = native.network_spec(name, rule, output_error, [])
+    if tuning is not None:
+        spec = spec.tuning(*one_option(tuning, "tuning"))
     for option, value in options.items():
         spec = spec.with_value(option, as_text(value))
     functions = {"rule": rule, "output_error": output_error}
     spec.functions = {name: function for name, function in functions.items() if function}
     return spec
+
+
+def one_option(given: Any, keyword: str) -> tuple[str, list[Any]]:
+    """The name and the values in a dict such as {"hidden": [16, 64]}."""
+    if (
+        not isinstance(given, Mapping)
+        or len(given) != 1
+        or isinstance(next(iter(given.values())), str)
+    ):
+        raise TypeError(
+            f"`{keyword}` takes one option and its values, as in {{'lr': [0.01, 0.1]}}."
+        )
+    ((name, values),) = given.items()
+    return name, list(values)
 
 
 def module_spec(name: str, make: Callable[[int, int], nn.Module] | nn.Module) -> Any:

@@ -4,7 +4,7 @@ import functools
 import logging
 import os
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from ._library import Progress, as_text, native, showing, whole
 from .data import class_values, read, split_options
 from .results import Comparison, Evaluation, Result
-from .specs import as_specs, idle_options, module_for
+from .specs import as_specs, idle_options, module_for, one_option
 
 _log = logging.getLogger(__package__)
 Array = np.ndarray[Any, Any]
@@ -180,13 +180,15 @@ def compare(
     generate: str | Callable[[int, int], tuple[Any, Any]] | None = None,
     rows: int | None = None,
     sizes: Sequence[int] = (),
+    sweep: Mapping[str, Sequence[Any]] | None = None,
     progress: Progress = None,
     **options: Any,
 ) -> Comparison:
     """Trains models side by side, and says which does better on new rows.
 
     `models` holds names, specs, and modules of your own; a dict gives them names. `generate` is a
-    generator's name, or a function from (rows, seed) to (x, y). The rest is as for `train`.
+    generator's name, or a function from (rows, seed) to (x, y). `sweep` repeats the
+    comparison for each value of one option, as in {"hidden": [16, 64]}. The rest is as for `train`.
     """
     reading, settings = split_options(options)
     if data is not None and generate is not None:
@@ -201,6 +203,7 @@ def compare(
     if known is not None and test is not None:
         shared = {k: v for k, v in reading.items() if k in ("header", "encoding", "decimal")}
         others = read(test, None, shared, known.schema)
+    option, values = ("", []) if sweep is None else one_option(sweep, "sweep")
     make = generate
     if callable(generate):
 
@@ -219,6 +222,7 @@ def compare(
             specs := as_specs(models),
             counts[1],
             [whole(n, "a size") for n in sizes],
+            (option, [as_text(value) for value in values]),
             _texts(settings, specs),
             show,
         )

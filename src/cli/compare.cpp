@@ -7,6 +7,7 @@
 #include "perceptron/plots.h"
 #include "perceptron/report.h"
 #include "perceptron/write_file.h"
+#include "support/split.h"
 
 namespace perceptron::cli {
 namespace {
@@ -17,7 +18,9 @@ std::string command_line(const CLI::App& command) {
   std::string line = "perceptron compare";
   for (const CLI::Option* option : command.get_options()) {
     const std::string name = option->get_name();
-    if (option->count() == 0 || name == "--report" || name == "--plot" || name == "--figure")
+    if (option->count() == 0 ||
+        std::ranges::contains(
+            std::array{"--report", "--plot", "--figure", "--panel", "--size", "--results"}, name))
       continue;
     std::string value = fmt::to_string(fmt::join(option->results(), ","));
     if (name == "DATA" || name == "--test" || name.ends_with("-labels-file"))
@@ -28,14 +31,38 @@ std::string command_line(const CLI::App& command) {
   return line;
 }
 
+std::optional<Point> parse_size(std::string_view text) {
+  const std::vector<std::string> sides = split(text, "x");
+  const Point size{parse<double>(sides.front()).value_or(0),
+                   parse<double>(sides.back()).value_or(0)};
+  if (sides.size() == 2 && size.x > 0 && size.y > 0) return size;
+  return {};
+}
+
+std::optional<Sweep> parse_sweep(std::string_view text) {
+  const size_t equals = text.find('=');
+  if (equals == 0 || equals == std::string_view::npos) return {};
+  return Sweep{std::string(text.substr(0, equals)), split(text.substr(equals + 1), ",")};
+}
+
+/// The type of the texts that `parse` accepts.
+template <class Parse>
+OptionType type_of(std::string wanted, Parse parse) {
+  return {std::move(wanted), [parse](std::string_view text) {
+            return parse(text) ? std::optional<std::string>(text) : std::nullopt;
+          }};
+}
+
 struct CompareCommand {
-  std::filesystem::path data, test, test_labels, plot, report;
+  std::filesystem::path data, test, test_labels, plot, report, results;
   ReadOptions read;
   std::vector<std::string> names;
   CompareOptions options;
   std::optional<Generated> generated;
   FreshSamples samples;
   std::vector<FigureName> figures;
+  std::string panel;
+  std::optional<Point> inches;
   bool json = false;
 
   Comparison study() {
@@ -68,8 +95,8 @@ struct CompareCommand {
   }
 
   void run(const CLI::App& command) {
-    const Outputs outputs({plot, report}, {data, test, test_labels, labels_file_of(data, read)},
-                          json);
+    const Outputs outputs({plot, report, results},
+                          {data, test, test_labels, labels_file_of(data, read)}, json);
     read.lines = !report.empty();
     options.replay = read.lines || std::ranges::count(figures, FigureName::kOrders) > 0;
     const Comparison comparison = study();
@@ -79,13 +106,20 @@ struct CompareCommand {
     const auto saved = [&](const std::string& what, const std::filesystem::path& path) {
       json ? print_notice(what + path.string()) : outputs.print(what + path.string() + '\n');
     };
+    if (!results.empty()) {
+      const std::string lines = to_csv(comparison);
+      uninterrupted([&] { write_file(results, lines); });
+      saved("Results: ", results);
+    }
     if (!report.empty()) {
       const std::string page = to_html(comparison, title(), command_line(command));
       uninterrupted([&] { write_file(report, page); });
       saved("Report: ", report);
     }
     if (!plot.empty()) {
-      const Figure figure = comparison_figure(comparison, figures);
+      Figure figure = comparison_figure(comparison, figures);
+      if (!panel.empty()) figure = with_one_panel(figure, panel);
+      figure.inches = inches;
       uninterrupted([&] { save_figure(figure, plot); });
       saved("Figure: ", plot);
     }
@@ -124,6 +158,12 @@ void add_compare(CLI::App& app) {
   add_numbers(command, "--sizes", "numbers of rows such as 20,50,200", job->options.sizes,
               "Numbers of training rows, for a learning curve, as in 20,50,200")
       ->excludes(rows);
+  add_typed(
+      command, "--sweep", type_of("an option and its values, as in hidden=16,32,64", parse_sweep),
+      [job](const std::string& text) { job->options.sweep = *parse_sweep(text); },
+      "Repeat the comparison for each value of a model option, as in hidden=16,32,64")
+      ->excludes("--sizes")
+      ->option_text("OPTION=A,B,C");
   command
       .add_option("--models,--model", job->names,
                   "See below (default: a perceptron, its average and the baselines)")
@@ -142,6 +182,19 @@ void add_compare(CLI::App& app) {
       [job](const std::string& name) { job->figures.push_back(*parse<FigureName>(name)); },
       "What to draw, each " + figure.wanted, /*list=*/true)
       ->needs(plot);
+  command
+      .add_option("--panel", job->panel, "Draw one panel alone: its number, or a word of its title")
+      ->needs(plot)
+      ->option_text("WORD");
+  add_typed(
+      command, "--size", type_of("a width and a height in inches, as in 3.5x2.5", parse_size),
+      [job](const std::string& text) { job->inches = parse_size(text); },
+      "The figure's size in inches, as in 3.5x2.5")
+      ->needs(plot)
+      ->option_text("WxH");
+  command
+      .add_option("--results", job->results, "Write one row for each model, swept value and repeat")
+      ->option_text("FILE.csv");
   command.add_option("--report", job->report, "Write one HTML page with all of it")
       ->option_text("FILE.html");
   command.add_flag("--json", job->json, "Print one JSON object");

@@ -30,21 +30,24 @@ void check(cairo_status_t status) {
 
 }  // namespace
 
-std::string Canvas::paint(ImageFormat format, double width, double height,
+std::string Canvas::paint(ImageFormat format, double width, double height, double zoom,
                           const std::function<void(Canvas&)>& draw) {
+  // A figure that is drawn small keeps its detail as a PNG.
+  const double unit = format == ImageFormat::kPng ? kPixelsPerPoint / std::min(1.0, zoom) : zoom;
+  width *= unit;
+  height *= unit;
   std::string bytes;
   const std::unique_ptr<cairo_surface_t, void (*)(cairo_surface_t*)> surface(
       format == ImageFormat::kSvg
           ? cairo_svg_surface_create_for_stream(append_bytes, &bytes, width, height)
       : format == ImageFormat::kPdf
           ? cairo_pdf_surface_create_for_stream(append_bytes, &bytes, width, height)
-          : cairo_image_surface_create(CAIRO_FORMAT_RGB24,
-                                       static_cast<int>(width * kPixelsPerPoint),
-                                       static_cast<int>(height * kPixelsPerPoint)),
+          : cairo_image_surface_create(CAIRO_FORMAT_RGB24, static_cast<int>(width),
+                                       static_cast<int>(height)),
       cairo_surface_destroy);
   const std::unique_ptr<cairo_t, void (*)(cairo_t*)> cairo(cairo_create(surface.get()),
                                                            cairo_destroy);
-  if (format == ImageFormat::kPng) cairo_scale(cairo.get(), kPixelsPerPoint, kPixelsPerPoint);
+  cairo_scale(cairo.get(), unit, unit);
   cairo_set_line_join(cairo.get(), CAIRO_LINE_JOIN_ROUND);
   cairo_set_source_rgb(cairo.get(), 1, 1, 1);
   cairo_paint(cairo.get());
@@ -115,10 +118,20 @@ void Canvas::use(const Style& style) {
   const auto channel = [&](int shift) { return ((style.color >> shift) & 0xFF) / 255.0; };
   cairo_set_source_rgba(cairo_, channel(16), channel(8), channel(0), style.opacity);
   cairo_set_line_width(cairo_, 1.8 * style.size);
-  constexpr std::array<std::array<double, 4>, 4> kDashes{
-      {{7, 3, 7, 3}, {2, 2.5, 2, 2.5}, {9, 3, 2, 3}, {4, 4, 4, 4}}};
+  // Lengths of line and gap, in turn.
+  static const std::array<std::vector<double>, 11> kDashes{{{7, 3},
+                                                            {2, 2.5},
+                                                            {9, 3, 2, 3},
+                                                            {4, 4},
+                                                            {16, 4},
+                                                            {8, 2, 2, 2, 2, 2},
+                                                            {2, 6},
+                                                            {2, 2, 2, 7},
+                                                            {7, 2, 7, 7},
+                                                            {14, 2, 4, 2},
+                                                            {4, 1.5}}};
   const auto& dashes = kDashes.at((style.dash + kDashes.size() - 1) % kDashes.size());
-  cairo_set_dash(cairo_, dashes.data(), style.dash == 0 ? 0 : 4, 0);
+  cairo_set_dash(cairo_, dashes.data(), style.dash == 0 ? 0 : static_cast<int>(dashes.size()), 0);
 }
 
 void Canvas::marker(Shape shape, Point at, double radius) {

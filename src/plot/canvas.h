@@ -26,8 +26,8 @@ struct Box {
 /// Text and marks on a cairo surface, in points from the top left.
 class Canvas {
  public:
-  /// Returns the bytes of the image that `draw` paints.
-  static std::string paint(ImageFormat format, double width, double height,
+  /// Returns the bytes of the image that `draw` paints, scaled by `zoom`.
+  static std::string paint(ImageFormat format, double width, double height, double zoom,
                            const std::function<void(Canvas&)>& draw);
 
   /// Centered on `at` in height; `align` is 0 to start there, ½ to center and 1 to end there. Text

@@ -1,6 +1,7 @@
 #include "perceptron/figure.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <utility>
@@ -20,9 +21,14 @@ constexpr Font kTitleFont{.size = 16, .bold = true};
 constexpr Font kPanelFont{.size = 13.5};
 constexpr Font kLabelFont{.size = 12};
 constexpr Font kTickFont{.size = 11};
-constexpr double kKeyWidth = 30;
+constexpr double kKeyWidth = 40;
 constexpr double kLegendGap = 6;
 constexpr double kMostTickWidth = 130;
+constexpr double kPointsPerInch = 72;
+/// A figure of a given size is drawn this much smaller, which makes the labels 8 points high.
+constexpr double kPaperZoom = 2.0 / 3;
+constexpr double kLeastPanelSide = 120;
+constexpr double kMostInches = 40;
 
 void draw_panel(Canvas& canvas, const Panel& panel, const Box& outer) {
   const Scale x(panel.x, panel.marks, &Point::x);
@@ -86,8 +92,9 @@ void draw_panel(Canvas& canvas, const Panel& panel, const Box& outer) {
 
 struct LegendEntry {
   const Marks* marks;
-  Point at;    // its top left, from the legend's
-  Point size;  // of its text
+  const Marks* marker = nullptr;  // on a line's key: points with the same label
+  Point at;                       // its top left, from the legend's
+  Point size;                     // of its text
 };
 
 /// Flows the entries into centered lines.
@@ -105,13 +112,18 @@ std::vector<LegendEntry> lay_out_legend(Canvas& canvas, const Figure& figure, do
   for (const Panel& panel : figure.panels) {
     for (const Marks& marks : panel.marks) {
       const auto same = [&](const LegendEntry& entry) { return entry.marks->label == marks.label; };
-      if (marks.label.empty() || std::ranges::any_of(entries, same)) continue;
+      if (marks.label.empty()) continue;
+      if (const auto earlier = std::ranges::find_if(entries, same); earlier != entries.end()) {
+        if (marks.shape <= Shape::kRings && earlier->marks->shape == Shape::kLine)
+          earlier->marker = &marks;
+        continue;
+      }
       const Point size = canvas.text_size(marks.label, kLabelFont, width - kKeyWidth - 24);
       if (pen.x > 0 && pen.x + kKeyWidth + size.x > width - 24) {
         center_line();
         pen = {0, pen.y + std::exchange(line, 0) + kLegendGap};
       }
-      entries.push_back({&marks, pen, size});
+      entries.push_back({&marks, nullptr, pen, size});
       pen.x += kKeyWidth + size.x + 16;
       line = std::max(line, size.y);
     }
@@ -125,12 +137,14 @@ void draw_legend_entry(Canvas& canvas, const LegendEntry& entry, double top) {
   const Shape shape = entry.marks->shape;
   Style style = entry.marks->style;
   if (shape <= Shape::kRings) {
-    canvas.marks(shape, {{x + 16, y}}, {.color = style.color});
+    canvas.marks(shape, {{x + 24, y}}, {.color = style.color});
   } else if (shape == Shape::kArea || shape == Shape::kBoxes) {
-    canvas.marks(Shape::kBoxes, {{x + 4, y - 6}, {x + 24, y + 6}}, style);
+    canvas.marks(Shape::kBoxes, {{x + 12, y - 6}, {x + 34, y + 6}}, style);
   } else {
     style.opacity = std::max(style.opacity, 0.6);
-    canvas.marks(Shape::kLine, {{x, y}, {x + 24, y}}, style);
+    canvas.marks(Shape::kLine, {{x, y}, {x + 34, y}}, style);
+    if (entry.marker != nullptr)
+      canvas.marks(entry.marker->shape, {{x + 4, y}}, entry.marker->style);
   }
   canvas.text(entry.marks->label, {x + kKeyWidth, y}, 0, kLabelFont, entry.size.x);
 }
@@ -148,6 +162,25 @@ void describe_svg(std::string& svg, const Figure& figure, const std::vector<Lege
 }  // namespace
 }  // namespace plot
 
+Figure with_one_panel(Figure figure, std::string_view panel) {
+  std::vector<std::string> titles;
+  std::vector<Panel> chosen;
+  const bool numbered = panel.find_first_not_of("0123456789") == std::string_view::npos;
+  for (const Panel& one : figure.panels) {
+    const std::string number = std::to_string(titles.size() + 1);
+    titles.push_back(fmt::format("{} ({})", number, one.title));
+    if (numbered ? panel == number : lowercase(one.title).contains(lowercase(panel)))
+      chosen.push_back(one);
+  }
+  if (chosen.size() != 1) {
+    throw Error(fmt::format("`panel` '{}' fits {} panels. Give one of these numbers: {}.", panel,
+                            chosen.size(), fmt::join(titles, ", ")));
+  }
+  figure.panels = std::move(chosen);
+  figure.title.clear();
+  return figure;
+}
+
 std::optional<ImageFormat> image_format(const std::filesystem::path& path) {
   const std::string extension = lowercase(path.extension().string());
   if (extension == ".png") return ImageFormat::kPng;
@@ -162,27 +195,38 @@ std::string render(const Figure& figure, ImageFormat format) {
   const int count = static_cast<int>(figure.panels.size());
   const int columns = std::min(figure.columns, count);
   const int rows = (count + columns - 1) / columns;
-  const double width = columns * figure.panel_width;
+  const double zoom = figure.inches ? plot::kPaperZoom : 1;
+  const auto in_points = [&](double inches) {
+    if (!(inches > 0 && inches <= plot::kMostInches))
+      throw Error("a figure's `size` is at most 40 by 40 inches, and above zero.");
+    return inches * plot::kPointsPerInch / zoom;
+  };
+  const double width = figure.inches ? in_points(figure.inches->x) : columns * figure.panel_width;
   // The image's height depends on its text, which is measured on a canvas.
   double top = 0;
   std::vector<plot::LegendEntry> legend;
-  plot::Canvas::paint(ImageFormat::kPng, 1, 1, [&](plot::Canvas& canvas) {
+  plot::Canvas::paint(ImageFormat::kPng, 1, 1, 1, [&](plot::Canvas& canvas) {
     if (!figure.title.empty())
       top = canvas.text_size(figure.title, plot::kTitleFont, width - 16).y + 12;
     legend = plot::lay_out_legend(canvas, figure, width);
   });
-  const double legend_top = top + rows * figure.panel_height + 3;
+  const double below = 3 + (legend.empty() ? 0 : legend.back().at.y + legend.back().size.y + 10);
   const double height =
-      legend_top + (legend.empty() ? 0 : legend.back().at.y + legend.back().size.y + 10);
+      figure.inches ? in_points(figure.inches->y) : top + rows * figure.panel_height + below;
+  const Point panel{width / columns, (height - top - below) / rows};
+  if (figure.inches && std::min(panel.x, panel.y) < plot::kLeastPanelSide)
+    throw Error(
+        "this `size` leaves too little room beside the legend. Make it larger, or choose one "
+        "`panel`.");
+  const double legend_top = height - below + 3;
 
-  std::string bytes = plot::Canvas::paint(format, width, height, [&](plot::Canvas& canvas) {
+  std::string bytes = plot::Canvas::paint(format, width, height, zoom, [&](plot::Canvas& canvas) {
     canvas.text(figure.title, {width / 2, top / 2 + 4}, 0.5, plot::kTitleFont, width - 16);
     for (int i = 0; i < count; ++i) {
       const int row = i / columns;
-      const Point corner{(i % columns) * figure.panel_width, top + row * figure.panel_height};
-      plot::draw_panel(
-          canvas, figure.panels[i],
-          {corner.x, corner.y, corner.x + figure.panel_width, corner.y + figure.panel_height});
+      const Point corner{(i % columns) * panel.x, top + row * panel.y};
+      plot::draw_panel(canvas, figure.panels[i],
+                       {corner.x, corner.y, corner.x + panel.x, corner.y + panel.y});
     }
     for (const plot::LegendEntry& entry : legend) draw_legend_entry(canvas, entry, legend_top);
   });

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include "report/words.h"
 
@@ -33,6 +34,19 @@ std::string meaning_of(Metric metric, const Schema& schema) {
   return "The mean of −ln(the probability given to the true class). Lower is better.";
 }
 
+/// Those that apply to no model, such as the margin of a network, and their entries in the
+/// glossary.
+void drop_empty_columns(Table& table) {
+  for (size_t j = table.rows[0].size(); j-- > 1;) {
+    if (std::ranges::any_of(std::span(table.rows).subspan(1),
+                            [&](const auto& row) { return row[j] != "-"; }))
+      continue;
+    std::erase_if(table.glossary,
+                  [&](const auto& entry) { return entry.first == table.rows[0][j]; });
+    for (auto& row : table.rows) row.erase(row.begin() + static_cast<int64_t>(j));
+  }
+}
+
 Table first_split_table(const Comparison& comparison) {
   const FirstSplit& first = comparison.first;
   const std::string training = counted(first.train_y.numel(), "training row");
@@ -50,10 +64,10 @@ Table first_split_table(const Comparison& comparison) {
            "Accuracy on the rows that the model learned from, and on rows that it never saw."},
           {"margin", "The distance from the boundary to the nearest training row, after encoding."},
           {"of best", "That margin as a fraction of the widest there is."},
-          {"updates, epochs",
-           "The mistakes that changed the weights, and the passes over the rows."},
+          {"updates", "The mistakes that changed the weights."},
+          {"epochs", "The passes over the training rows."},
           {"converged",
-           "Whether a perceptron had an epoch with no mistake, or a solver proved its optimum."}}};
+           "Whether training had an epoch with no mistake, or a solver proved its optimum."}}};
   const auto any_has = [&](const char* option, const char* otherwise) {
     return std::ranges::any_of(comparison.models, [&](const ModelStudy& model) {
       return model.spec.chosen.get_if_set<std::string>(option).value_or(otherwise) != otherwise;
@@ -63,7 +77,11 @@ Table first_split_table(const Comparison& comparison) {
   const bool thresholds = any_has("threshold", "");
   if (tuned)
     table.rows[0].push_back(
-        table.glossary.emplace_back("C", "The weight of the loss against the penalty.").first);
+        table.glossary
+            .emplace_back("tuned",
+                          "The value that cross-validation chose on these training rows. C is the "
+                          "weight of the loss against the penalty, and lr is the learning rate.")
+            .first);
   if (thresholds)
     table.rows[0].push_back(
         table.glossary
@@ -87,13 +105,16 @@ Table first_split_table(const Comparison& comparison) {
            history.epochs() > 0 ? grouped(history.epochs()) : "-",
            ending(history),
            duration(result.fit_seconds)};
-    if (tuned) row.push_back(significant_digits(result.C));
+    if (tuned)
+      row.push_back(result.tuned ? fmt::format("{}={}", model.spec.tunable().option, *result.tuned)
+                                 : "-");
     if (thresholds) row.push_back(significant_digits(result.decision.level()));
     if (result.margin.value_or(0) < 0)
       table.footnote = fmt::format(
           "A negative margin is how far the worst training row lies on the wrong side{}.",
           first.encoder.schema.outputs() > 1 ? " of some class's hyperplane against the rest" : "");
   }
+  drop_empty_columns(table);
   return table;
 }
 
@@ -166,25 +187,25 @@ Table repeats_table(const Comparison& comparison) {
   return table;
 }
 
-Table sizes_table(const Comparison& comparison) {
-  const std::vector<ModelStudy>& models = comparison.by_size.front().models;
-  Table table{
-      .caption = fmt::format("Test {} by the number of training rows", label_of(comparison.metric)),
-      .rows = {{"model"}},
-      .footnote = fmt::format("A * marks a significant difference from {} at that size.",
-                              models[comparison.reference].spec.name)};
+Table series_table(const Comparison& comparison, const Series& series) {
+  const std::vector<ModelStudy>& models = series.steps.front().models;
+  Table table{.caption = fmt::format("Test {} by {}", label_of(comparison.metric), series.label),
+              .rows = {{"model"}},
+              .footnote = fmt::format("A * marks a significant difference from {} in that column.",
+                                      models[comparison.reference].spec.name)};
   for (const ModelStudy& model : models) table.rows.push_back({model.spec.name});
   bool partial = false;
-  for (const Comparison& at_size : comparison.by_size) {
-    table.rows[0].push_back(grouped(at_size.train_rows) + " rows ");
+  for (const auto& [value, step] : std::views::zip(series.values, series.steps)) {
+    table.rows[0].push_back(comparison.by_size.empty() ? value + " "
+                                                       : grouped(step.train_rows) + " rows ");
     for (size_t m = 0; m < models.size(); ++m) {
-      const bool exists = m < at_size.models.size() && !at_size.models[m].measured.empty();
+      const bool exists = m < step.models.size() && !step.models[m].measured.empty();
       std::string& cell = table.rows[m + 1].emplace_back("- ");
       if (!exists) continue;
-      const ModelStudy& model = at_size.models[m];
+      const ModelStudy& model = step.models[m];
       cell = shown(comparison.metric, model.score.mean(), extra_decimals(comparison)) +
              (model.difference && model.difference->significant ? "*" : " ");
-      partial = partial || std::ssize(model.test_accuracies) < at_size.repeats;
+      partial = partial || std::ssize(model.test_accuracies) < step.repeats;
     }
   }
   if (partial)
@@ -197,7 +218,8 @@ Table sizes_table(const Comparison& comparison) {
 
 std::vector<Table> comparison_tables(const Comparison& comparison) {
   std::vector<Table> tables;
-  if (!comparison.by_size.empty()) tables.push_back(sizes_table(comparison));
+  if (const Series series = series_of(comparison); !series.steps.empty())
+    tables.push_back(series_table(comparison, series));
   if (comparison.design != Design::kWhole) tables.push_back(repeats_table(comparison));
   tables.push_back(first_split_table(comparison));
   return tables;

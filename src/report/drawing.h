@@ -23,6 +23,14 @@ Panel first_plane(const Comparison& comparison, std::string title);
 /// The style of each of the comparison's models.
 std::vector<Style> model_styles(const Comparison& comparison);
 
+/// A line through the points for the comparison's model m, with that model's color, dash and
+/// markers.
+void add_model_line(Panel& panel, const std::vector<Point>& points, const Comparison& comparison,
+                    size_t m, double width = 1);
+
+/// The area between two lines, behind everything else.
+void add_band(Panel& panel, std::vector<Point> low, const std::vector<Point>& high, uint32_t color);
+
 /// Whether the first split has two features and two classes, so that a model is one line.
 bool has_lines(const Comparison& comparison);
 
@@ -30,6 +38,7 @@ constexpr uint32_t kInk = 0x111111;
 
 /// Each of these has no panel where it does not apply.
 Figure sizes_figure(const Comparison& comparison);
+Figure sweep_figure(const Comparison& comparison);
 Figure repeats_figure(const Comparison& comparison);
 Figure first_split_figure(const Comparison& comparison);
 Figure roc_figure(const Comparison& comparison);
@@ -37,6 +46,9 @@ Figure precision_recall_figure(const Comparison& comparison);
 Figure curves_figure(const Comparison& comparison);
 Figure mistakes_figure(const Comparison& comparison);
 Figure fan_figure(const Comparison& comparison);
+
+/// Each diagnostic that the networks' figure shows, and how to read it.
+std::vector<std::pair<std::string, std::string>> diagnostics_glossary(const Comparison& comparison);
 
 /// How to read the first split's figure, which takes several forms.
 std::string first_split_caption(const Comparison& comparison);

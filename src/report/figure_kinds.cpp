@@ -7,15 +7,15 @@ namespace perceptron {
 const report::FigureKind& report::kind_of(FigureName name) {
   static constexpr std::array<FigureKind, names_of(FigureName()).size()> kKinds{{
       {sizes_figure, "Learning curves", "`sizes`",
-       "Each point is a model's mean over the repeats with that many training rows, and each bar "
-       "is "
-       "its 95% interval. A curve that still improves at the right would gain from more rows."},
+       "Each point is a model's mean over the repeats with that many training rows, and the band "
+       "is its 95% interval. A curve that still improves at the right would gain from more rows."},
+      {sweep_figure, "The sweep", "`sweep`",
+       "Each point is a model's mean over the repeats with that value, and the band is its 95% "
+       "interval. Every value has the same rows and seeds."},
       {first_split_figure, "The models on one split", "a model that exists", nullptr},
       {curves_figure, "The networks by epoch", "a network among the models",
-       "Test error that rises while training error falls is overfitting. A dead unit gives one "
-       "sign "
-       "for every row, so it tells the next layer nothing. A rule whose angle to the backward rule "
-       "stays below 90 degrees goes downhill."},
+       "Each line is a mean over the repeats. Where a network has several hidden layers, a wider "
+       "line is a layer nearer to the output."},
       {roc_figure, "ROC curves", "two classes",
        "Each curve shows what a model would do at every threshold, and a dot marks the threshold "
        "that it uses. The top left corner is perfect, and the diagonal is guessing. AUC is the "
@@ -42,9 +42,11 @@ const report::FigureKind& report::kind_of(FigureName name) {
 
 Figure comparison_figure(const Comparison& comparison, std::vector<FigureName> names) {
   if (names.empty()) {
-    names = {comparison.by_size.empty() ? FigureName::kBoundaries : FigureName::kSizes};
+    names = {!comparison.by_size.empty()    ? FigureName::kSizes
+             : !comparison.by_value.empty() ? FigureName::kSweep
+                                            : FigureName::kBoundaries};
     const auto has_curves = [](const ModelStudy& model) { return !model.curves.empty(); };
-    if (comparison.by_size.empty() && std::ranges::any_of(comparison.models, has_curves))
+    if (names[0] == FigureName::kBoundaries && std::ranges::any_of(comparison.models, has_curves))
       names.push_back(FigureName::kNetworks);
   }
   Figure all;

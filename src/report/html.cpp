@@ -18,8 +18,11 @@ constexpr std::string_view kPageStyle =
 constexpr std::string_view kPlayerMarkup =
 #include "player.html.inc"
     ;
-constexpr std::string_view kBackgroundMarkup =
-#include "background.html.inc"
+constexpr std::string_view kMarginsMarkup =
+#include "margins.html.inc"
+    ;
+constexpr std::string_view kTrustMarkup =
+#include "trust.html.inc"
     ;
 
 std::string section(std::string_view heading, std::string_view contents) {
@@ -66,10 +69,14 @@ std::string verdict_html(const Comparison& comparison) {
   return html + "</div>\n";
 }
 
+std::string glossary_html(const decltype(Table::glossary)& glossary) {
+  std::string html = "<dl class=\"note\">";
+  for (const auto& [term, meaning] : glossary) html += definition(term, meaning);
+  return html + "</dl>";
+}
+
 std::string results_html(const Table& table) {
-  std::string html = table_html(table) + "<dl class=\"note\">";
-  for (const auto& [term, meaning] : table.glossary) html += definition(term, meaning);
-  return section(table.caption, html + "</dl>");
+  return section(table.caption, table_html(table) + glossary_html(table.glossary));
 }
 
 std::string facts_html(const Table& table) {
@@ -90,7 +97,9 @@ std::string figure_html(const Comparison& comparison, FigureName name) {
       paragraph(kind.caption != nullptr ? kind.caption : first_split_caption(comparison)));
   for (const Panel& panel : figure.panels)
     html += image_html({.panels = {panel}, .panel_height = figure.panel_height});
-  return html + "</div></section>\n";
+  html += "</div>";
+  if (name == FigureName::kNetworks) html += glossary_html(diagnostics_glossary(comparison));
+  return html + "</section>\n";
 }
 
 }  // namespace
@@ -124,6 +133,7 @@ std::string to_html(const Comparison& comparison, std::string_view title,
         fmt::format(R"(<div id="player" data-replay="{}">{}</div>)",
                     plot::escape_markup(report::replay_json(comparison)), report::kPlayerMarkup));
   }
+  if (comparison.has_linear_model()) body += report::kMarginsMarkup;
   return fmt::format(R"(<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
@@ -136,8 +146,7 @@ std::string to_html(const Comparison& comparison, std::string_view title,
 {2}{3}</main>
 </html>
 )",
-                     plot::escape_markup(title), report::kPageStyle, body,
-                     report::kBackgroundMarkup);
+                     plot::escape_markup(title), report::kPageStyle, body, report::kTrustMarkup);
 }
 
 }  // namespace perceptron

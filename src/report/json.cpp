@@ -1,5 +1,6 @@
 #include <array>
 #include <nlohmann/json.hpp>
+#include <ranges>
 
 #include "perceptron/report.h"
 #include "report/words.h"
@@ -109,8 +110,10 @@ Json model_json(const ModelSpec& spec, const std::optional<ModelResult>& fitted)
       {"converged", only_if(exists && history.stop != Stop::kScheduleEnd, history.converged())},
       {"stop", only_if(exists, name_of(history.stop))},
       {"epochs", only_if(history.epochs() > 0, history.epochs())},
-      {"updates", only_if(history.epochs() > 0, history.updates())},
+      {"updates", only_if(history.epochs() > 0 && !spec.has_curves, history.updates())},
       {"C", nullable(result.C)},
+      {"tuned",
+       only_if(result.tuned.has_value(), {{spec.tunable().option, nullable(result.tuned)}})},
       {"threshold", only_if(exists && spec.chosen.contains("threshold"), result.decision.level())},
       {"fit_seconds", only_if(exists, result.fit_seconds)},
       {"collapsed", only_if(exists && spec.has_curves, history.collapsed)},
@@ -142,8 +145,49 @@ Json models_json(const Comparison& comparison) {
   return models;
 }
 
+/// A number or a bool as such, and any other value as its text.
+Json value_json(const std::string& text) {
+  const Json typed = Json::parse(text, nullptr, /*allow_exceptions=*/false);
+  return typed.is_number() || typed.is_boolean() ? typed : Json(text);
+}
+
+/// An object for each run, all with the same keys.
+Json results_json(const Comparison& comparison) {
+  const Series series = series_of(comparison);
+  Json rows = Json::array();
+  for (size_t i = 0; i < std::max<size_t>(1, series.steps.size()); ++i) {
+    for (const ModelStudy& model : (series.steps.empty() ? comparison : series.steps[i]).models) {
+      for (const Run& run : model.runs) {
+        Json& row = rows.emplace_back(
+            Json{{"model", model.spec.name}, {"repeat", run.repeat}, {"seed", run.seed}});
+        if (!series.steps.empty()) row[series.name] = value_json(series.values[i]);
+        for (const Metric metric : comparison.measures)
+          row[name_of(metric)] = run.values.contains(metric) ? run.values.at(metric) : NAN;
+        row["fit_seconds"] = run.fit_seconds;
+      }
+    }
+  }
+  return rows;
+}
+
 }  // namespace
 }  // namespace report
+
+std::string to_csv(const Comparison& comparison) {
+  const report::Json rows = report::results_json(comparison);
+  if (rows.empty()) throw Error("there are no `results`, since no rows were held out to test on.");
+  std::string text;
+  for (const auto& [name, cell] : rows[0].items()) text += report::csv_cell(name) + ",";
+  for (const report::Json& row : rows) {
+    text.back() = '\n';
+    for (const report::Json& cell : row) {
+      const std::string written = cell.is_string() ? report::csv_cell(cell) : cell.dump();
+      text += (written == "null" && !cell.is_string() ? "" : written) + ",";
+    }
+  }
+  text.back() = '\n';
+  return text;
+}
 
 std::string to_json(const Comparison& comparison) {
   using report::Json;
@@ -154,6 +198,12 @@ std::string to_json(const Comparison& comparison) {
     sizes.push_back({{"train_rows", at_size.train_rows},
                      {"repeats", at_size.repeats},
                      {"models", report::models_json(at_size)}});
+  }
+  Json sweep = Json::array();
+  for (const auto& [value, step] : std::views::zip(comparison.sweep.values, comparison.by_value)) {
+    sweep.push_back({{"option", comparison.sweep.option},
+                     {"value", report::value_json(value)},
+                     {"models", report::models_json(step)}});
   }
   return Json{{"data", report::data_json(comparison.rows, first.encoder, comparison.separable)},
               {"models", report::models_json(comparison)},
@@ -177,6 +227,8 @@ std::string to_json(const Comparison& comparison) {
                             {"means", report::means_json(comparison.baseline)},
                             {"behind_best", report::difference_json(comparison.baseline.behind)}})},
               {"sizes", sizes},
+              {"sweep", sweep},
+              {"results", report::results_json(comparison)},
               {"verdict", verdict(comparison)}}
              .dump(2) +
          '\n';

@@ -14,19 +14,19 @@ namespace {
 constexpr int64_t kGridCells = 160;
 constexpr int64_t kMostPoints = 1500;
 
-// No green and no blue, which the classes have.
+// No green and no blue, which the classes have. No two have one dash, so they differ in grey too.
 constexpr std::array<Style, 12> kStyles{{{.color = 0xD62728},
                                          {.color = 0xF28E00, .dash = 1},
-                                         {.color = 0x8C564B, .dash = 4},
+                                         {.color = 0x8C564B, .dash = 7},
                                          {.color = 0x8E44AD, .dash = 2},
-                                         {.color = 0x7F7F7F, .dash = 4},
-                                         {.color = 0xC051C9, .dash = 1},
+                                         {.color = 0x7F7F7F, .dash = 8},
+                                         {.color = 0xC051C9, .dash = 9},
                                          {.color = 0x00A0A8, .dash = 3},
-                                         {.color = 0x111111},
-                                         {.color = 0xE0409A},
-                                         {.color = 0x7A6A00},
-                                         {.color = 0x44506B, .dash = 2},
-                                         {.color = 0xB5452F, .dash = 3}}};
+                                         {.color = 0x111111, .dash = 5},
+                                         {.color = 0xE0409A, .dash = 4},
+                                         {.color = 0x7A6A00, .dash = 11},
+                                         {.color = 0x44506B, .dash = 6},
+                                         {.color = 0xB5452F, .dash = 10}}};
 
 /// The place of the model's family in the catalogue, or the one after its end.
 size_t style_index(std::string_view name) {
@@ -126,12 +126,39 @@ std::vector<Style> model_styles(const Comparison& comparison) {
       const std::string& name = comparison.models[m].spec.name;
       if (built_in != (std::ranges::count(catalogue(), name, &ModelSpec::name) > 0)) continue;
       size_t index = style_index(name) % kStyles.size();
-      if (uses[index] > 0) index = std::ranges::min_element(uses) - uses.begin();
+      // The others take the clearest styles that are free, which are those of the default models.
+      if (!built_in || uses[index] > 0)
+        index = std::ranges::min(
+            std::array<size_t, kStyles.size()>{0, 1, 6, 3, 7, 8, 10, 2, 9, 4, 5, 11}, {},
+            [&](size_t i) { return uses[i]; });
       styles[m] = kStyles[index];
       styles[m].dash += static_cast<int>(uses[index]++);
     }
   }
   return styles;
+}
+
+void add_model_line(Panel& panel, const std::vector<Point>& points, const Comparison& comparison,
+                    size_t m, double width) {
+  constexpr size_t kMostMarkers = 12;
+  constexpr size_t kShapes = 4;
+  Style style = model_styles(comparison)[m];
+  style.size = width;
+  const std::string& name = comparison.models[m].spec.name;
+  panel.marks.push_back({Shape::kLine, points, style, name});
+  Marks markers{static_cast<Shape>(m % kShapes), {}, {.color = style.color, .size = 0.9}, name};
+  // On a long line, each model's markers start at another point, so that they do not hide each
+  // other.
+  const size_t every = (points.size() + kMostMarkers - 1) / kMostMarkers;
+  for (size_t i = every > 0 ? m % every : 0; i < points.size(); i += every)
+    markers.points.push_back(points[i]);
+  panel.marks.push_back(std::move(markers));
+}
+
+void add_band(Panel& panel, std::vector<Point> low, const std::vector<Point>& high,
+              uint32_t color) {
+  low.insert(low.end(), high.rbegin(), high.rend());
+  panel.marks.insert(panel.marks.begin(), {Shape::kArea, low, {color, 0.15}});
 }
 
 }  // namespace report

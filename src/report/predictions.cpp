@@ -5,11 +5,11 @@
 
 #include "formats/words.h"
 #include "perceptron/report.h"
+#include "report/words.h"
 #include "support/parallel.h"
 
 namespace perceptron {
 namespace report {
-namespace {
 
 std::string csv_cell(const std::string& name) {
   // A spreadsheet would run =1+1 or +SUM(A1). A leading apostrophe makes it show them instead.
@@ -25,7 +25,6 @@ std::string csv_cell(const std::string& name) {
   return cell + '"';
 }
 
-}  // namespace
 }  // namespace report
 
 std::string prediction_header(const std::vector<IdColumn>& ids,

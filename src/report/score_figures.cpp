@@ -3,6 +3,8 @@
 #include <ATen/ATen.h>
 #include <fmt/format.h>
 
+#include <numeric>
+
 #include "report/drawing.h"
 #include "report/words.h"
 
@@ -32,7 +34,7 @@ Panel ranking_panel(bool roc, const at::Tensor& y, const std::string& positive,
           .y = {.label = roc ? "true positive rate (recall)" : "precision", .range = unit},
           .marks = {{Shape::kLine,
                      {{0, roc ? 0 : chance}, {1, roc ? 1 : chance}},
-                     {0x999999, 1, 0.5, 4},
+                     {0x999999, 1, 0.4},
                      "guessing"}}};
 }
 
@@ -92,6 +94,57 @@ Figure models_ranking(const Comparison& comparison, bool roc) {
   return {.panels = {panel}, .panel_height = 360};
 }
 
+/// The axis for a series, and each step's place on it. Values that are not all numbers stand side
+/// by side.
+std::pair<Axis, std::vector<double>> series_axis(const Series& series) {
+  constexpr double kLogarithmicRatio = 5;
+  constexpr size_t kMostTicks = 8;
+  const bool numbers = std::ranges::all_of(
+      series.values, [](const std::string& value) { return parse<double>(value).has_value(); });
+  Axis axis{.label = series.label};
+  std::vector<double> places;
+  for (const std::string& value : series.values) {
+    places.push_back(numbers ? *parse<double>(value) : static_cast<double>(places.size()));
+    if (!numbers || series.values.size() <= kMostTicks)
+      axis.ticks.emplace_back(places.back(), value);
+  }
+  const auto [least, most] = std::ranges::minmax(places);
+  axis.logarithmic = least > 0 && most >= kLogarithmicRatio * least;
+  if (!numbers) axis.range = {least - 0.5, most + 0.5};
+  return {axis, places};
+}
+
+Figure series_figure(const Series& series, std::string title) {
+  const Comparison& first = series.steps.front();
+  const Metric metric = first.metric;
+  const auto [axis, places] = series_axis(series);
+  std::vector<size_t> order(places.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](size_t i) { return places[i]; });
+
+  Panel panel{.title = std::move(title), .x = axis, .y = {.label = axis_label(metric)}};
+  bool banded = false;
+  for (size_t m = 0; m < first.models.size(); ++m) {
+    std::vector<Point> means, lows, highs;
+    for (const size_t i : order) {
+      const std::vector<ModelStudy>& models = series.steps[i].models;
+      if (m >= models.size() || models[m].measured.empty()) continue;
+      means.push_back({places[i], drawn(metric, models[m].score.mean())});
+      const auto [low, high] = models[m].score.interval();
+      if (!std::isfinite(low)) continue;
+      lows.push_back({places[i], drawn(metric, std::max(low, 0.0))});
+      highs.push_back(
+          {places[i], drawn(metric, metric == Metric::kLogLoss ? high : std::min(high, 1.0))});
+    }
+    if (!means.empty()) add_model_line(panel, means, first, m);
+    add_band(panel, lows, highs, model_styles(first)[m].color);
+    banded = banded || lows.size() > 1;
+  }
+  if (banded)
+    panel.marks.push_back({Shape::kArea, {}, {0x555555, 0.2}, "95% interval of the mean"});
+  return {.panels = {panel}, .panel_width = 560};
+}
+
 }  // namespace
 
 Figure roc_figure(const Comparison& comparison) {
@@ -103,36 +156,13 @@ Figure precision_recall_figure(const Comparison& comparison) {
 }
 
 Figure sizes_figure(const Comparison& comparison) {
-  if (comparison.by_size.empty()) return {};
-  const Metric metric = comparison.metric;
-  Panel panel{.title = "Learning curves, with 95% intervals",
-              .x = {.label = "training rows", .logarithmic = true},
-              .y = {.label = axis_label(metric)}};
-  const std::vector<Style> styles = model_styles(comparison.by_size.front());
-  std::vector<Marks> curves(styles.size());
-  for (const Comparison& at_size : comparison.by_size) {
-    const auto x = static_cast<double>(at_size.train_rows);
-    if (comparison.by_size.size() <= 8) panel.x.ticks.emplace_back(x, grouped(at_size.train_rows));
-    for (size_t m = 0; m < std::min(styles.size(), at_size.models.size()); ++m) {
-      const ModelStudy& model = at_size.models[m];
-      if (model.measured.empty()) continue;
-      const Point mean{x, drawn(metric, model.score.mean())};
-      curves[m].points.push_back(mean);
-      std::tie(curves[m].style, curves[m].label) = std::pair(styles[m], model.spec.name);
-      panel.marks.push_back({Shape::kCircles, {mean}, {.color = styles[m].color, .size = 0.8}});
-      const auto [low, high] = model.score.interval();
-      if (!std::isfinite(low)) continue;
-      const double top = metric == Metric::kLogLoss ? high : std::min(high, 1.0);
-      panel.marks.push_back({Shape::kLine,
-                             {{x, drawn(metric, std::max(low, 0.0))}, {x, drawn(metric, top)}},
-                             {styles[m].color, 0.6, 0.7}});
-    }
-  }
-  panel.marks.insert(panel.marks.end(), curves.begin(), curves.end());
-  // Models often tie, so the dashed lines are drawn again over the solid ones.
-  std::ranges::copy_if(curves, std::back_inserter(panel.marks),
-                       [](const Marks& curve) { return curve.style.dash > 0; });
-  return {.panels = {panel}, .panel_width = 560};
+  return comparison.by_size.empty() ? Figure()
+                                    : series_figure(series_of(comparison), "Learning curves");
+}
+
+Figure sweep_figure(const Comparison& comparison) {
+  if (comparison.by_value.empty()) return {};
+  return series_figure(series_of(comparison), "A sweep of " + comparison.sweep.option);
 }
 
 Figure repeats_figure(const Comparison& comparison) {

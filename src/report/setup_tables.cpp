@@ -106,11 +106,29 @@ Table models_table(const Comparison& comparison) {
   return table;
 }
 
+/// What the models' settings mean, where their options say so.
+Table meanings_table(const Comparison& comparison) {
+  Table table{.caption = "The learning rules"};
+  const std::span steps =
+      comparison.by_value.empty() ? std::span(&comparison, 1) : std::span(comparison.by_value);
+  for (const Comparison& step : steps) {
+    for (const ModelStudy& model : step.models) {
+      for (const Option& option : model.spec.options) {
+        const auto found = option.meanings.find(model.spec.settings().at(option.name));
+        if (found == option.meanings.end()) continue;
+        std::vector row{fmt::format("{}={}", option.name, found->first), found->second};
+        if (!std::ranges::contains(table.rows, row)) table.rows.push_back(std::move(row));
+      }
+    }
+  }
+  return table;
+}
+
 }  // namespace
 
 std::vector<Table> setup_tables(const Comparison& comparison, std::string_view command) {
-  std::vector tables{models_table(comparison), data_table(comparison, command),
-                     columns_table(comparison.first.encoder)};
+  std::vector tables{models_table(comparison), meanings_table(comparison),
+                     data_table(comparison, command), columns_table(comparison.first.encoder)};
   std::erase_if(tables, [](const Table& table) { return table.rows.empty(); });
   return tables;
 }

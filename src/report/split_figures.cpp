@@ -54,7 +54,7 @@ bool shows_band(const Comparison& comparison) {
   return has_lines(comparison) && comparison.first.best.separable == Separable::kYes;
 }
 
-void add_band(Panel& panel, const Solution& best) {
+void add_margin_band(Panel& panel, const Solution& best) {
   const at::Tensor line = line_of(best.weight, best.bias);
   const at::Tensor one = at::tensor({0.0, 0.0, 1.0}, at::kDouble);
   std::vector<Point> corners = line_across(panel, line + one);
@@ -78,7 +78,7 @@ Panel boundaries_panel(const Comparison& comparison, bool training) {
              styles[m], model.spec.name);
   }
   if (!shows_band(comparison)) return panel;
-  add_band(panel, first.best.solution);
+  add_margin_band(panel, first.best.solution);
   if (training) {
     const at::Tensor& support = first.best.support_rows;
     const at::Tensor shown = support.index_select(0, even_sample(support.numel(), 200));

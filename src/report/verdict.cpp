@@ -40,6 +40,29 @@ std::string on_too_few_rows(const Comparison& comparison) {
       perfect.size() > 1 ? "" : "s");
 }
 
+/// Why a model is not significantly behind the best, although one with a better mean is.
+std::string on_wide_intervals(const Comparison& comparison) {
+  double least_significant = INFINITY;
+  for (const ModelStudy& model : comparison.models) {
+    if (model.behind && model.behind->significant && model.behind->mean > 0)
+      least_significant = std::min(least_significant, model.behind->mean);
+  }
+  std::string text;
+  for (const ModelStudy& model : comparison.models) {
+    if (!model.behind || model.behind->significant || model.behind->mean <= least_significant)
+      continue;
+    const auto [low, high] = model.behind->joint_interval;
+    if (!std::isfinite(low)) continue;
+    text += fmt::format(
+        " The lead over {} is larger, but less certain, because it varies more among the repeats "
+        "and "
+        "rows: it may be anywhere from {} to {}{}.",
+        model.spec.name, shown_gain(comparison.metric, low), shown_gain(comparison.metric, high),
+        is_percent(comparison.metric) ? " points" : "");
+  }
+  return text;
+}
+
 std::string on_best(const Comparison& comparison) {
   const ModelStudy& best = comparison.models[comparison.best];
   if (best.measured.empty()) return "";
@@ -65,11 +88,14 @@ std::string on_best(const Comparison& comparison) {
   std::string text =
       worse.empty()
           ? fmt::format(
-                "No model is clearly best. {} leads with {}, but {} cannot tell it from {}.", name,
-                result, evidence(comparison), listed(level))
-          : fmt::format("{} is best, with {}. It is significantly better than {}{}.", name, result,
-                        listed(worse),
-                        level.empty() ? "" : ", but cannot be told from " + listed(level));
+                "No model is clearly best. {} leads with {}, but with {} it is not significantly "
+                "different from {}.",
+                name, result, evidence(comparison), listed(level))
+          : fmt::format(
+                "{} is best, with {}. It is significantly better than {}{}.", name, result,
+                listed(worse),
+                level.empty() ? "" : ", but not significantly different from " + listed(level));
+  text += on_wide_intervals(comparison);
   if (!starred.empty() && !(best.difference && best.difference->significant)) {
     text += fmt::format(" Significantly better than {}: {}.",
                         comparison.models[comparison.reference].spec.name, listed(starred));
@@ -86,7 +112,10 @@ std::string on_baseline(const Comparison& comparison) {
                             : comparison.metric == Metric::kF1 && schema.outputs() == 1
                                 ? "always answering " + schema.classes[1]
                                 : "always answering the commonest class";
-  return fmt::format("It {} {}, which gets {}.",
+  return fmt::format("{} {} {}, which gets {}.",
+                     comparison.repeats == 1
+                         ? "In this run, " + comparison.models[comparison.best].spec.name
+                         : comparison.models[comparison.best].spec.name,
                      !gain->significant ? "is not shown to beat"
                      : gain->mean > 0   ? "beats"
                                         : "is worse than",
@@ -122,15 +151,10 @@ std::string on_overlap(const Comparison& comparison) {
   const auto is_nonlinear = [](const ModelStudy& model) { return model.spec.is_nonlinear; };
   const std::vector<ModelStudy>& models = comparison.models;
   if (std::ranges::none_of(models, is_nonlinear)) {
-    std::vector<std::string_view> untried;
-    for (const ModelSpec& spec : catalogue()) {
-      if (spec.is_nonlinear && spec.training == Training::kMistakes) untried.push_back(spec.name);
-    }
-    return fmt::format(
-        "Either the classes overlap or their boundary is nonlinear; to find out, try the model {}.",
-        fmt::join(untried, " or "));
+    return "Either the classes overlap or their boundary is nonlinear; to find out, try the model "
+           "kernel or multilayer.";
   }
-  if (comparison.design == Design::kWhole || std::ranges::all_of(models, is_nonlinear)) return "";
+  if (comparison.design == Design::kWhole) return "";
   const bool linear_ones_lose = std::ranges::all_of(models, [&](const ModelStudy& model) {
     return is_nonlinear(model) || model.measured.empty() ||
            (model.behind && model.behind->significant);
@@ -142,6 +166,7 @@ std::string on_overlap(const Comparison& comparison) {
 }
 
 std::string on_separability(const Comparison& comparison) {
+  if (!comparison.has_linear_model()) return "";
   const std::string line = comparison.first.train_x.size(1) == 2 ? "line" : "hyperplane";
   const bool binary = comparison.first.encoder.schema.outputs() == 1;
   const std::string job = fmt::format("separates {} in these {}",
@@ -274,6 +299,17 @@ std::string on_collapse(const Comparison& comparison) {
                      listed(failures));
 }
 
+/// Whether only linear models were tried, and the best of them still makes over half of the errors
+/// that guessing makes. That matters more than which of them leads.
+bool no_line_works(const Comparison& comparison) {
+  const ModelStudy& best = comparison.models[comparison.best];
+  const auto is_nonlinear = [](const ModelStudy& model) { return model.spec.is_nonlinear; };
+  return comparison.separable == Separable::kNo && !best.measured.empty() &&
+         std::ranges::none_of(comparison.models, is_nonlinear) &&
+         comparison.metric == Metric::kAccuracy &&
+         2 * (1 - best.test_accuracy.mean()) > 1 - comparison.commonest_accuracy;
+}
+
 std::string joined(std::vector<std::string> sentences) {
   std::erase(sentences, "");
   return fmt::to_string(fmt::join(sentences, " "));
@@ -283,15 +319,18 @@ std::string joined(std::vector<std::string> sentences) {
 
 std::vector<std::string> verdict_paragraphs(const Comparison& comparison) {
   const std::string size =
-      comparison.by_size.empty()
-          ? ""
-          : fmt::format("From {}:", counted(comparison.train_rows, "training row"));
+      !comparison.by_size.empty()
+          ? fmt::format("From {}:", counted(comparison.train_rows, "training row"))
+      : !comparison.by_value.empty()
+          ? fmt::format("With {}={}:", comparison.sweep.option, comparison.sweep.values.back())
+          : "";
   std::vector paragraphs{comparison.design == Design::kWhole
                              ? on_too_few_rows(comparison)
                              : joined({size, on_best(comparison), on_baseline(comparison)}),
                          joined({on_separability(comparison), on_margin(comparison)}),
                          joined({on_untested_classes(comparison), on_dominant_class(comparison),
                                  on_copies(comparison), on_collapse(comparison)})};
+  if (no_line_works(comparison)) std::swap(paragraphs[0], paragraphs[1]);
   std::erase(paragraphs, "");
   return paragraphs;
 }

@@ -97,6 +97,15 @@ std::string data_phrase(int64_t rows, const Encoder& encoder) {
                      counted(encoder.features(), "feature"), encoder.schema.classes.size());
 }
 
+Series series_of(const Comparison& comparison) {
+  const auto& [option, values] = comparison.sweep;
+  if (comparison.by_size.empty()) return {option, option, values, comparison.by_value};
+  Series series{"train_rows", "training rows", {}, comparison.by_size};
+  for (const Comparison& step : series.steps)
+    series.values.push_back(std::to_string(step.train_rows));
+  return series;
+}
+
 std::string to_text(const Table& table) {
   std::vector<size_t> widths;
   for (const auto& row : table.rows) {

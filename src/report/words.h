@@ -38,6 +38,20 @@ std::string repeats_phrase(const Comparison& comparison);
 /// "100 rows, 2 features, 2 classes"
 std::string data_phrase(int64_t rows, const Encoder& encoder);
 
+/// The comparisons for each size, or for each value of a sweep. It is empty where there are
+/// neither.
+struct Series {
+  std::string name;   // for a column: "train_rows", or the option
+  std::string label;  // for a reader
+  std::vector<std::string> values;
+  std::span<const Comparison> steps;
+};
+
+Series series_of(const Comparison& comparison);
+
+/// A cell of a CSV file, quoted where it must be, and kept from being read as a formula.
+std::string csv_cell(const std::string& name);
+
 struct Table {
   std::string caption;
   std::vector<std::vector<std::string>> rows;  // the heading first
@@ -52,7 +66,7 @@ std::string to_text(const Table& table);
 /// Broken at spaces into lines that fit a terminal.
 std::string wrap(std::string_view paragraph);
 
-/// The most telling first: by size if there are sizes, over the repeats, and the first split.
+/// The most telling first: the series if there is one, over the repeats, and the first split.
 std::vector<Table> comparison_tables(const Comparison& comparison);
 
 /// "yes", "no", or "-" where training has no test of convergence.

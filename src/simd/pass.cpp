@@ -26,7 +26,7 @@ struct Rule {
   const T settled = kLoss == Loss::kLogistic ? LogisticGradient<T>::kEdge
                     : kLoss == Loss::kHinge  ? 1
                                              : T(p.threshold);
-  const int64_t stride = padded(p.rows.features);
+  const int64_t stride = p.feature_stride > 0 ? 1 : padded(p.rows.features);  // between outputs
   const double per_row = 1 / static_cast<double>(p.rows.count);
   const LogisticGradient<T>& logistic_gradient = LogisticGradient<T>::shared();
 
@@ -50,7 +50,11 @@ struct Rule {
 
   HWY_INLINE void fold_growth() {
     const T shrink = static_cast<T>(1 / std::exchange(growth, 1));
-    for (int64_t j = 0; kDescent && j < p.outputs * stride; ++j) p.weight[j] *= shrink;
+    const int64_t runs = p.feature_stride > 0 ? p.rows.features : 1;
+    for (int64_t run = 0; kDescent && run < runs; ++run) {
+      for (int64_t j = 0; j < p.outputs * stride; ++j)
+        p.weight[run * p.feature_stride + j] *= shrink;
+    }
   }
 
   /// Moves output k by the t-th row, whose `step` is rate · y. Returns the multiple of the row that
@@ -157,8 +161,70 @@ HWY_NOINLINE bool row_by_row(const Pass<T>& pass) {
   return true;
 }
 
+/// A sparse row, for weights that lie `stride` apart.
+template <class T>
+struct StridedRow {
+  SparseRow<T> row;
+  int64_t stride;
+
+  HWY_INLINE void add_to(T* HWY_RESTRICT w, T step) const {
+    for (size_t j = 0; j < row.size; ++j) w[row.columns[j] * stride] += step * row.values[j];
+  }
+};
+
+/// to += factor · from, rounded alike wherever a thread's part of the outputs starts.
+template <class T>
+HWY_INLINE void add_multiple(T* HWY_RESTRICT to, T factor, const T* HWY_RESTRICT from,
+                             int64_t size) {
+  const Tag<T> d;
+  const auto lanes = static_cast<int64_t>(hn::Lanes(d));
+  for (int64_t k = 0; k < size; k += lanes)
+    hn::StoreU(hn::MulAdd(hn::Set(d, factor), hn::LoadU(d, from + k), hn::LoadU(d, to + k)), d,
+               to + k);
+}
+
+/// The same pass for weights that are stored by feature, with the outputs in a vector's lanes.
+template <Loss kLoss, class T>
+HWY_NOINLINE bool outputs_in_lanes(const Pass<T>& pass) {
+  Rule<kLoss, T> rule{pass};
+  const Pass<T>& p = rule.p;
+  // A logistic step moves nearly every output, so all of them take their steps together.
+  constexpr bool kTogether = kLoss == Loss::kLogistic;
+  std::vector<T> products(padded(p.outputs)), steps(products.size());
+  for (int64_t t = 0; t < p.rows.count; ++t) {
+    const int64_t i = rule.row_at(t);
+    const auto row = SparseRow<T>::of(p.rows, i);
+    const auto weights_of = [&](int32_t column) { return p.weight + column * p.feature_stride; };
+    if (HWY_UNLIKELY(rule.growth > rule.kMostGrowth)) rule.fold_growth();
+    rule.begin_row();
+    const auto growth = static_cast<T>(rule.growth);
+
+    std::ranges::fill(products, 0);
+    for (size_t j = 0; j < row.size; ++j)
+      add_multiple(products.data(), row.values[j], weights_of(row.columns[j]), p.outputs);
+    const auto next = SparseRow<T>::of(p.rows, rule.row_at(t + 1));
+    for (size_t j = 0; j < next.size; ++j) prefetch_range(weights_of(next.columns[j]), p.outputs);
+
+    const StridedRow<T> at_once{kTogether ? SparseRow<T>{} : row, p.feature_stride};
+    const T shrink = 1 / growth;
+    for (int64_t k = 0; k < p.outputs; ++k) {
+      const T y = p.signs[i * p.signs_stride + k];
+      const T margin = y * (shrink * products[k] + p.bias[k]);
+      if (HWY_UNLIKELY(!std::isfinite(margin))) return false;
+      steps[k] = margin > rule.settled
+                     ? 0
+                     : rule.update(at_once, t, k, margin, static_cast<T>(rule.rate) * y, growth);
+    }
+    for (size_t j = 0; kTogether && j < row.size; ++j)
+      add_multiple(weights_of(row.columns[j]), row.values[j], steps.data(), p.outputs);
+  }
+  rule.fold_growth();
+  return true;
+}
+
 template <Loss kLoss, class T>
 bool pass_with(const Pass<T>& p) {
+  if (p.feature_stride > 0) return outputs_in_lanes<kLoss>(p);
   // By all of the outputs, and not this thread's part of them: the loops may round differently.
   const bool several = p.signs_stride > 1;
   if (several && p.rows.sparse()) return row_by_row<kLoss, SparseRow<T>, false>(p);

@@ -28,6 +28,10 @@ struct Pass {
   int64_t outputs = 1;
   T* weight = nullptr;  // [outputs, padded(features)]
   T* bias = nullptr;    // [outputs]
+  /// If this is set, the rows are sparse and the weights are [features, feature_stride], with
+  /// room for padded(outputs) from each feature's first. A row then
+  /// reads one run of weights for each of its entries, and not one cache line for each output.
+  int64_t feature_stride = 0;
 
   /// Optional, shaped like the weights. Each step is added here too, times the fraction of the pass
   /// that went before it. The mean of the weights over the pass is then weight − lag.

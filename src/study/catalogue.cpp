@@ -119,7 +119,8 @@ std::span<const ModelSpec> catalogue() {
   static const std::vector<ModelSpec> kCatalogue{
       perceptron_spec({.name = "perceptron",
                        .summary = "the perceptron rule: each mistake adds y·x to the weights",
-                       .compared_by_default = true},
+                       .compared_by_default = true,
+                       .is_reference = true},
                       Variant::kPlain),
       perceptron_spec({.name = "averaged",
                        .summary = "the mean of the perceptron's weights over all steps",

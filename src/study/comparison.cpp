@@ -71,9 +71,39 @@ Plan with_fewer_rows(Plan plan, int64_t size, uint64_t seed) {
   return plan;
 }
 
-/// Runs the plan, or for each of the options' sizes that of `plan_for`.
+Comparison run_sweep(const Plan& plan, CompareOptions options) {
+  auto& [option, values] = options.sweep;
+  std::ranges::replace(option, '-', '_');
+  if (values.empty()) throw Error("`sweep` needs values, as in hidden=16,32,64.");
+  if (!options.sizes.empty()) throw Error("give `sweep` or `sizes`, but not both.");
+  if (study::all_settings(options.train, {}).contains(option))
+    throw Error(fmt::format("`sweep` sets `{}`, so give only one of them.", option));
+  for (const std::string& value : values) {  // A bad value should not wait for hours of work.
+    if (std::ranges::count(values, value) > 1)
+      throw Error("`sweep` has the value " + value + " twice.");
+    options.train.settings[option] = value;
+    study::check_models(options, {});
+  }
+
+  std::vector<Comparison> by_value;
+  const bool replay = options.replay;
+  for (const std::string& value : values) {
+    options.train.settings[option] = value;
+    options.replay = replay && &value == &values.back();
+    by_value.push_back(study::run_repeats(plan, options));
+    options.train.metric = by_value.front().metric;
+    options.repeats = by_value.front().repeats;
+  }
+  Comparison last = by_value.back();
+  last.sweep = options.sweep;
+  last.by_value = std::move(by_value);
+  return last;
+}
+
+/// Runs the plan once, or for each value of a sweep, or for each of the sizes that of `plan_for`.
 Comparison run(const Plan& plan, const std::function<Plan(int64_t size)>& plan_for,
                CompareOptions options) {
+  if (!options.sweep.option.empty()) return run_sweep(plan, options);
   if (options.sizes.empty()) return study::run_repeats(plan, options);
   const std::set<int64_t, std::greater<>> sizes(options.sizes.begin(), options.sizes.end());
   if (*sizes.rbegin() < 2) throw Error("each of `sizes` must be 2 or more.");
@@ -93,11 +123,6 @@ Comparison run_on_rows(const Plan& plan, const CompareOptions& options) {
       plan, [&](int64_t size) { return with_fewer_rows(plan, size, options.train.seed); }, options);
 }
 
-Separable separability_of(const Dataset& data, const Comparison& comparison) {
-  const at::Tensor x = Encoder::fit(data, comparison.options.scaling).transform(data);
-  return separability(x, data.y, study::bounded_effort(x)).answer;
-}
-
 /// Adds what concerns `data`, of which the first split's training rows are a part.
 Comparison about(const Dataset& data, Comparison comparison) {
   comparison.rows = data.size();
@@ -107,7 +132,7 @@ Comparison about(const Dataset& data, Comparison comparison) {
                                counts.const_data_ptr<int64_t>() + counts.numel());
   comparison.separable = comparison.first.best.separable;
   if (comparison.separable == Separable::kYes && comparison.first.train_y.numel() < data.size())
-    comparison.separable = separability_of(data, comparison);
+    comparison.separable = study::separability_of(data, comparison.options.scaling);
   return comparison;
 }
 
@@ -122,7 +147,8 @@ Comparison run_fresh(FreshSamples samples, const CompareOptions& options, const 
   if (shown != nullptr) plan.showcase = split_rows(*shown, options.train.seed, 0);
   Comparison comparison = run(plan, plan_for, options);
   const TrainAndTest first = plan_for(comparison.train_rows).draw(0);
-  comparison.fresh_separable = separability_of(first.test, comparison);
+  if (comparison.has_linear_model())
+    comparison.fresh_separable = study::separability_of(first.test, comparison.options.scaling);
   return about(shown != nullptr ? *shown : first.train, std::move(comparison));
 }
 
@@ -132,8 +158,8 @@ Comparison compare(const Dataset& data, const CompareOptions& options) {
   const detail::DefaultModes modes;
   TORCH_CHECK_VALUE(data.y.defined(), "compare: the dataset has no labels.");
   if (data.size() < kFewestToSplit) {
-    if (!options.sizes.empty())
-      throw Error("there are too few rows to hold any out, as `sizes` needs.");
+    if (!options.sizes.empty() || !options.sweep.option.empty())
+      throw Error("there are too few rows to hold any out, as `sizes` and `sweep` need.");
     const auto whole = [&](int64_t /*repeat*/) { return TrainAndTest{data, data}; };
     return about(data, study::run_repeats({.design = Design::kWhole, .draw = whole}, options));
   }

@@ -14,6 +14,7 @@ namespace perceptron {
 ModelSpec ModelSpec::with(std::string_view values) const {
   ModelSpec spec = *this;
   spec.name += fmt::format(":{}", values);
+  spec.is_reference = false;
   const std::vector<Option> known = table();
   for (const std::string& assignment : split(values, ":")) {
     const size_t equals = assignment.find('=');
@@ -31,10 +32,15 @@ ModelSpec ModelSpec::with(std::string_view values) const {
       throw Error(fmt::format("in {}, {} {}", spec.name, key, error.what()));
     }
   }
-  if (spec.chosen.contains("C") && spec.chosen.get_if_set<bool>("tune").value_or(false)) {
-    throw Error(fmt::format("{} both gives C and tunes it. Leave one out.", spec.name));
-  }
+  const std::string tuned = tunable().option;
+  if (spec.chosen.contains(tuned) && spec.chosen.get_if_set<bool>("tune").value_or(false))
+    throw Error(fmt::format("{} both gives {} and tunes it. Leave one out.", spec.name, tuned));
   return spec;
+}
+
+Tuning ModelSpec::tunable() const {
+  if (!tuning.option.empty() || !std::ranges::contains(options, "C", &Option::name)) return tuning;
+  return {"C", {1, 0.1, 10, 0.01, 100, 0.001, 1000}};
 }
 
 std::vector<Option> ModelSpec::table() const {
@@ -44,9 +50,11 @@ std::vector<Option> ModelSpec::table() const {
                    "The limit on passes; by default from 10 on large data to 1,000 on small"});
     all.push_back({"shuffle", OptionType::boolean(), "true", "Shuffle the rows in each epoch"});
   }
-  if (std::ranges::count(options, "C", &Option::name) > 0) {
-    all.push_back({"tune", OptionType::boolean(), "false",
-                   "Choose C by cross-validation inside the training rows", /*fixed=*/true});
+  if (!tunable().option.empty()) {
+    all.push_back(
+        {"tune", OptionType::boolean(), "false",
+         "Choose C, or a network's learning rate, by cross-validation inside the training rows",
+         /*fixed=*/true});
   }
   all.push_back(
       {"balanced", OptionType::boolean(), "false", "Weigh each class inversely to its size"});

@@ -5,6 +5,7 @@
 
 #include <ranges>
 
+#include "nn/layers/stack.h"
 #include "perceptron/backprop.h"
 #include "perceptron/binary_network.h"
 #include "support/split.h"
@@ -22,6 +23,25 @@ Named<HiddenRule> named_rules() {
           {"direct", rules::direct},
           {"local", rules::local},
           {"frozen", rules::frozen}};
+}
+
+std::map<std::string, std::string> rule_meanings() {
+  return {
+      {"backward",
+       "A hidden layer gets the error of the layer above, sent back through that layer's weights. "
+       "This is backpropagation."},
+      {"feedback-alignment",
+       "A hidden layer gets the error of the layer above, sent back through fixed random weights."},
+      {"sign-symmetry",
+       "A hidden layer gets the error of the layer above, sent back through the signs of that "
+       "layer's weights."},
+      {"direct",
+       "Every hidden layer gets the output's error, through a fixed random matrix of its own. This "
+       "is direct feedback alignment."},
+      {"local",
+       "Each hidden layer learns alone, from the error of a fixed random classifier of its own "
+       "outputs."},
+      {"frozen", "The hidden layers keep their random start, and only the output layer learns."}};
 }
 
 Named<OutputError> named_output_errors() {
@@ -117,11 +137,14 @@ ModelSpec any_network_spec(std::string name, const char* summary,
             "The noise on the hidden scores, as a fraction of their size"},
            {"shift", Type::whole_number(0), fmt::to_string(usual.shift()),
             "Move each training image at random by up to this many pixels"}},
+      .training = Training::kDescent,
       .effort = 30,
       .is_nonlinear = true,
       .trains_on_device = true,
       .trains_in_float = true,
-      .has_curves = true};
+      .has_curves = true,
+      // Steps of about 3 around the default rates of Adam and SGD.
+      .tuning = {"lr", {0.004, 0.013, 0.0013, 0.04, 0.0004, 0.13}}};
   if (chooses_output_error) {
     spec.options.push_back({"output_error", one_of(named_output_errors()), "",
                             "The output layer's error; by default multiclass-hinge"});
@@ -153,13 +176,15 @@ MultilayerPerceptronOptions any_network_options(const Blueprint& plan) {
 
 }  // namespace
 
-ModelSpec network_spec(std::string name, HiddenRule rule, OutputError output_error,
+ModelSpec network_spec(const std::string& name, HiddenRule rule, OutputError output_error,
                        SignLayers layers) {
-  ModelSpec spec = any_network_spec(std::move(name), "a stack of perceptron layers",
+  const size_t colon = name.find(':');
+  ModelSpec spec = any_network_spec(name.substr(0, colon), "a stack of perceptron layers",
                                     MultilayerPerceptronOptions(1), !output_error);
   if (!rule) {
     spec.options.push_back({"rule", one_of(named_rules()), named_rules()[0].first,
-                            "How hidden layers get their errors"});
+                            "How hidden layers get their errors", /*fixed=*/false,
+                            rule_meanings()});
   }
   spec.options.insert(
       spec.options.end(),
@@ -177,7 +202,7 @@ ModelSpec network_spec(std::string name, HiddenRule rule, OutputError output_err
         any_network_options(plan)
             .rule(rule ? rule : chosen(named_rules(), settings.get<std::string>("rule")))
             .skip_right_rows(settings.get_if_set<bool>("skip_right_rows"))
-            .layers(layers);
+            .layers(detail::copies_of(layers));
     if (output_error) options.output_error(output_error);
     const auto input_bits = settings.get_if_set<int64_t>("input_bits");
     if (settings.get<bool>("binary"))
@@ -185,13 +210,12 @@ ModelSpec network_spec(std::string name, HiddenRule rule, OutputError output_err
     if (input_bits) throw Error("`input_bits` is for a `binary` network.");
     return MultilayerPerceptron(options).ptr();
   };
-  return spec;
+  return colon == std::string::npos ? spec : spec.with(name.substr(colon + 1));
 }
 
 ModelSpec study::backprop_spec() {
   ModelSpec spec = any_network_spec("backprop", "the same network with ReLU, trained by autograd",
                                     BackpropNetworkOptions(1), /*chooses_output_error=*/true);
-  spec.training = Training::kDescent;
   spec.make = [](const Blueprint& plan) {
     return BackpropNetwork(any_network_options(plan)).ptr();
   };

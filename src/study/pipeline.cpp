@@ -6,6 +6,7 @@
 #include "nn/state.h"
 #include "perceptron/perceptron_layer.h"
 #include "perceptron/split.h"
+#include "study/training.h"
 #include "study/tuning.h"
 
 namespace perceptron {

@@ -6,7 +6,6 @@
 #include <mutex>
 
 #include "data/documents.h"
-#include "study/replay.h"
 #include "study/scoreboard.h"
 #include "study/tuning.h"
 #include "support/parallel.h"
@@ -26,7 +25,7 @@ constexpr double kNearlyAll = 0.9;
 
 /// What is kept of one model on one repeat.
 struct Outcome {
-  std::map<Metric, double> values;
+  Run run;
   std::optional<double> margin_share;
   std::map<std::string, std::vector<double>> curves;
 };
@@ -62,6 +61,13 @@ Models compared_models(const CompareOptions& options, const Schema& schema) {
     }
   }
   if (models.empty()) models = default_models(options.train.metric);
+  const auto is_swept = [&name = options.sweep.option](const ModelSpec& spec) {
+    return spec.takes(name) && !spec.chosen.contains(name);
+  };
+  if (!options.sweep.option.empty() && std::ranges::none_of(models, is_swept)) {
+    throw Error("`sweep` would change nothing: each model lacks the option '" +
+                options.sweep.option + "', or has a value of its own for it.");
+  }
   return configured(std::move(models), options.train, schema);
 }
 
@@ -80,7 +86,8 @@ int64_t default_repeats(const Dataset& train, const Models& models) {
   // The wider the rows, the more often an exact solver goes through them.
   const double solving = std::max(static_cast<double>(FitOptions().epoch_limit(train.size())),
                                   std::min(100.0, static_cast<double>(train.x.size(1)) / 8));
-  double passes = 2 * solving;  // Every repeat also looks for the maximum margin.
+  // With a linear model, a repeat also looks for the maximum margin.
+  double passes = std::ranges::all_of(models, &ModelSpec::is_nonlinear) ? 0 : 2 * solving;
   for (const ModelSpec& spec : models) {
     const auto epochs =
         static_cast<double>(fit_options(spec, train.y, 0).epoch_limit(train.size()));
@@ -102,9 +109,15 @@ class Repeats {
     TrainAndTest first = plan_.draw(0);
     prepare(first);
     Scoreboard board(result_, plan_.y.defined() ? plan_.y : first.test.y, plan_.groups);
-    if (plan_.showcase) keep_first(run_trial(*plan_.showcase, result_, job(0), true));
+    if (plan_.showcase) {
+      const EncodedSplit shown = encoded(*plan_.showcase);
+      keep_first(shown, run_trial(shown, result_, job(0), /*detailed=*/true));
+    }
+    std::optional<EncodedSplit> fixed;
+    if (plan_.fixed_rows) fixed = encoded(std::exchange(first, {}));
     parallel_for(result_.repeats, [&](int64_t repeat) {
-      run_repeat(repeat == 0 ? std::move(first) : plan_.draw(repeat), repeat, board);
+      if (fixed) return run_repeat(*fixed, repeat, board);
+      run_repeat(encoded(repeat == 0 ? std::move(first) : plan_.draw(repeat)), repeat, board);
     });
     result_.commonest_accuracy = Estimate::student(commonest_).mean();
     if (plan_.design != Design::kWhole) {
@@ -116,7 +129,7 @@ class Repeats {
       std::erase_if(result_.models,
                     [](const ModelStudy& m) { return !m.first && m.test_accuracies.empty(); });
     }
-    if (options_.replay) result_.replay = record_replay(result_);
+    if (options_.replay && result_.has_linear_model()) result_.replay = record_replay(result_);
     return std::move(result_);
   }
 
@@ -147,7 +160,7 @@ class Repeats {
     for (const ModelSpec& spec : models) result_.models.push_back({.spec = spec});
     // The maximum margin may not exist, so any other model is a better reference.
     const auto rank = [](const ModelSpec& spec) {
-      return spec.name == "perceptron" ? 0 : spec.is_max_margin ? 2 : 1;
+      return spec.is_reference ? 0 : spec.is_max_margin ? 2 : 1;
     };
     result_.reference = result_.best = std::ranges::min_element(models, {}, rank) - models.begin();
     outcomes_.assign(result_.repeats, std::vector<Outcome>(models.size() + 1));
@@ -155,7 +168,7 @@ class Repeats {
   }
 
   Job job(int64_t repeat) const {
-    return {options_.train.seed + repeat,
+    return {seed_of_run(options_.train.seed, repeat),
             result_.metric,
             result_.repeats == 1 ? options_.train.progress : Progress(),
             {},
@@ -163,26 +176,31 @@ class Repeats {
             options_.train.device};
   }
 
-  void keep_first(const Trial& trial) {
-    result_.first = trial.split;
+  EncodedSplit encoded(TrainAndTest rows) const {
+    return {std::move(rows), result_, options_.train.interrupt};
+  }
+
+  void keep_first(const EncodedSplit& rows, const Trial& trial) {
+    result_.first = rows.split;
     for (size_t m = 0; m < trial.results.size(); ++m) result_.models[m].first = trial.results[m];
   }
 
-  void run_repeat(TrainAndTest rows, int64_t repeat, Scoreboard& board) {
+  void run_repeat(const EncodedSplit& rows, int64_t repeat, Scoreboard& board) {
     const bool is_first = repeat == 0 && !plan_.showcase;
-    const at::Tensor test_rows = rows.test_rows;
-    const Trial trial = run_trial(std::move(rows), result_, job(repeat), is_first);
+    const Trial trial = run_trial(rows, result_, job(repeat), is_first);
 
     const std::scoped_lock lock(mutex_);
-    if (is_first) keep_first(trial);
-    board.add(repeat, test_rows, trial.scored);
+    if (is_first) keep_first(rows, trial);
+    board.add(repeat, rows.test_rows, trial.scored);
     commonest_[repeat] = trial.commonest_accuracy;
-    if (trial.split.best.separable == Separable::kYes) ++result_.separable_repeats;
-    outcomes_[repeat].back().values = trial.scored.back()->values;
+    if (rows.split.best.separable == Separable::kYes) ++result_.separable_repeats;
+    outcomes_[repeat].back().run.values = trial.scored.back()->values;
     for (size_t m = 0; m < trial.results.size(); ++m) {
       const std::optional<ModelResult>& result = trial.results[m];
       if (!result) continue;
-      outcomes_[repeat][m] = {trial.scored[m]->values, result->margin_share};
+      outcomes_[repeat][m] = {
+          {repeat, job(repeat).seed, trial.scored[m]->values, result->fit_seconds},
+          result->margin_share};
       if (result->spec.has_curves) outcomes_[repeat][m].curves = result->history.curves;
       if (result->history.collapsed) ++result_.models[m].collapsed_repeats;
     }
@@ -194,8 +212,9 @@ class Repeats {
     std::vector<double> fractions;
     std::map<std::string, std::vector<std::vector<double>>> runs;
     for (const std::vector<Outcome>& repeat : outcomes_) {
-      const auto& [values, fraction, curves] = repeat[m];
-      for (const auto& [metric, value] : values) model.measured[metric].push_back(value);
+      const auto& [run, fraction, curves] = repeat[m];
+      if (!run.values.empty()) model.runs.push_back(run);
+      for (const auto& [metric, value] : run.values) model.measured[metric].push_back(value);
       for (const auto& [name, curve] : curves) {
         if (!curve.empty()) runs[name].push_back(curve);
       }
@@ -233,8 +252,10 @@ class Repeats {
     }
     for (size_t m = 0; m < models.size(); ++m) models[m].behind = gain(result_.best, m);
     if (tested == 0) return;
+    // One run says nothing about other seeds, but its test rows do show whether it beats guessing.
     result_.baseline.behind =
-        board.difference(result_.best, models.size(), tested, is_steady(models[result_.best].spec));
+        board.difference(result_.best, models.size(), tested,
+                         result_.repeats == 1 || is_steady(models[result_.best].spec));
   }
 
   const Plan& plan_;
@@ -247,6 +268,10 @@ class Repeats {
 };
 
 }  // namespace
+
+void check_models(const CompareOptions& options, const Schema& schema) {
+  compared_models(options, schema);
+}
 
 Comparison run_repeats(const Plan& plan, const CompareOptions& options) {
   return Repeats(plan, options).run();

@@ -15,6 +15,9 @@ struct Plan {
   bool fixed_rows = false;               // every repeat has the same training rows
 };
 
+/// Throws Error where `run_repeats` would refuse the models or their settings.
+void check_models(const CompareOptions& options, const Schema& schema);
+
 /// Trains every model on each repeat, and sums them up. It leaves what concerns the dataset as a
 /// whole to the caller.
 Comparison run_repeats(const Plan& plan, const CompareOptions& options);

@@ -1,3 +1,26 @@
+// The variance of a mean difference between two models is the sum of four terms.
+//
+// 1. Repeats. Given the data, the repeats are independent draws of a split and a seed. So their
+// mean
+//    has the variance s² / repeats, where s² is their sample variance.
+// 2. Test rows. All repeats share the rows, so this term does not shrink with more repeats. To
+// first
+//    order, a metric is the mean of its rows' influence values (for AUC: DeLong, DeLong and
+//    Clarke-Pearson, 1988). Its variance is then that of a row's mean difference, over the number
+//    of rows. Rows of one group are summed first, as in a cluster-robust variance (Liang and Zeger,
+//    1986).
+// 3. Training rows. No unbiased estimator of this term exists (Bengio and Grandvalet, 2004), so it
+// is
+//    bounded. If a row moves the result as much in training as in testing, the two effects together
+//    have at most twice the standard deviation, which is 1 + 3 times the variance of term 2. If the
+//    effects are uncorrelated, it is 1 + 1 times. The second holds to first order for a stable
+//    model on the loss that it minimizes, since that loss is flat at its optimum. `training_ratio`
+//    lies between the two.
+// 4. A pseudo-observation: one more row on which the models disagree, as in Agresti and Min's
+// (2005)
+//    interval for paired proportions. Without it, a few disagreements that all go one way would
+//    have almost no variance.
+
 #include "study/scoreboard.h"
 
 #include <ATen/ATen.h>
@@ -10,10 +33,16 @@ namespace {
 /// Rows' values are rounded to multiples of 1 / this, so that their sums are exact in any order.
 constexpr double kGrain = 1 << 20;
 
-/// The instability of a plain perceptron on noisy rows. Lower gives wider intervals.
+/// The within-row share of a plain perceptron on noisy rows, which is taken as fully unstable.
+/// Lower gives wider intervals.
 constexpr double kUnstable = 0.6;
 
-double worth_of_one_row(Metric metric, const at::Tensor& y) {
+/// Whether training minimizes this metric, or a smooth bound on it.
+bool is_optimized(Metric metric) {
+  return metric == Metric::kAccuracy || metric == Metric::kLogLoss;
+}
+
+double largest_row_weight(Metric metric, const at::Tensor& y) {
   if (metric == Metric::kLogLoss || metric == Metric::kAuc) return 0;
   if (metric == Metric::kAccuracy) return 1 / static_cast<double>(y.numel());
   const at::Tensor counts = at::bincount(y);
@@ -30,7 +59,7 @@ Scoreboard::Scoreboard(const Comparison& comparison, const at::Tensor& y, const 
     : design_(comparison.design),
       metric_(comparison.metric),
       sign_(comparison.metric == Metric::kLogLoss ? -1 : 1),
-      one_row_(worth_of_one_row(comparison.metric, y)),
+      row_weight_(largest_row_weight(comparison.metric, y)),
       values_(comparison.repeats) {
   const at::Tensor own =
       groups.defined() ? std::get<1>(at::_unique(groups, true, true)) : at::arange(y.numel());
@@ -38,7 +67,7 @@ Scoreboard::Scoreboard(const Comparison& comparison, const at::Tensor& y, const 
   if (design_ != Design::kSplits)
     tested_per_trained_ =
         static_cast<double>(y.numel()) / static_cast<double>(comparison.train_rows);
-  if (design_ == Design::kFreshSamples) one_row_ /= static_cast<double>(comparison.repeats);
+  if (design_ == Design::kFreshSamples) row_weight_ /= static_cast<double>(comparison.repeats);
 }
 
 void Scoreboard::add(int64_t repeat, const at::Tensor& rows,
@@ -65,7 +94,7 @@ void Scoreboard::add(int64_t repeat, const at::Tensor& rows,
   }
 }
 
-double Scoreboard::instability(size_t m) const {
+double Scoreboard::within_row_share(size_t m) const {
   double within = 0;
   double all = 0;
   for (const Sums* sums : {&complete_, &partial_}) {
@@ -79,7 +108,7 @@ double Scoreboard::instability(size_t m) const {
   return all > 0 ? within / all : 0;
 }
 
-std::pair<double, double> Scoreboard::row_variance(size_t a, size_t b, bool only_complete) const {
+Scoreboard::Variance Scoreboard::test_row_variance(size_t a, size_t b, bool only_complete) const {
   std::vector<std::optional<double>> by_group(groups_.size());
   double rows = 0;
   for (size_t row = 0; row < groups_.size(); ++row) {
@@ -96,13 +125,26 @@ std::pair<double, double> Scoreboard::row_variance(size_t a, size_t b, bool only
   }
   double groups = 0;
   double squares = 0;
+  double fourth_powers = 0;
   for (const std::optional<double>& sum : by_group) {
     if (!sum) continue;
     ++groups;
-    squares += *sum * *sum;
+    squares += std::pow(*sum, 2);
+    fourth_powers += std::pow(*sum, 4);
   }
   if (groups < 2) return {0, 0};
-  return {squares / (rows * rows) * groups / (groups - 1), groups - 1};
+  // Where a few rows hold most of the variance, as with a rare class, it is known less well than
+  // their number suggests. Satterthwaite's (1946) degrees of freedom are 2·mean² / variance of a
+  // sum.
+  const double spread = fourth_powers - squares * squares / groups;
+  const double freedom = spread > 0 ? 2 * squares * squares / spread : groups - 1;
+  return {squares / (rows * rows) * groups / (groups - 1), std::clamp(freedom, 1.0, groups - 1)};
+}
+
+double Scoreboard::training_ratio(size_t a, size_t b) const {
+  const double instability =
+      std::min(1.0, within_row_share(a) * within_row_share(b) / (kUnstable * kUnstable));
+  return tested_per_trained_ * (is_optimized(metric_) ? 1 + 2 * instability : 3);
 }
 
 Difference Scoreboard::difference(size_t a, size_t b, double tests, bool steady) const {
@@ -110,23 +152,18 @@ Difference Scoreboard::difference(size_t a, size_t b, double tests, bool steady)
   for (const auto& repeat : values_) {
     if (repeat[a] && repeat[b]) gains.push_back(sign_ * (*repeat[a] - *repeat[b]));
   }
-  Estimate estimate = Estimate::student(gains);
-  // One more row that went either way, so that a few disagreements do not pass for certainty.
-  const double doubt = one_row_ * one_row_;
+  Estimate estimate = Estimate::student(gains);  // term 1
+  const double pseudo_row = row_weight_ * row_weight_;
   if (design_ == Design::kFreshSamples && values_.size() > 1) {
+    // Each repeat has rows of its own, so term 1 holds terms 2 and 3.
     if (gains.size() > 1)
-      estimate = estimate.with_variance(doubt, static_cast<double>(groups_.size()));
+      estimate = estimate.with_variance(pseudo_row, static_cast<double>(groups_.size()));
   } else if (gains.size() > 1 || steady) {
-    const auto [variance, freedom] = row_variance(a, b, gains.size() < values_.size());
-    // A row's part in training can move a result as much as its part in testing, which makes twice
-    // the deviation, or 1 + 3 times the variance. It moves a stable model less on what that model
-    // itself optimizes.
-    const bool optimized = metric_ == Metric::kAccuracy || metric_ == Metric::kLogLoss;
-    const double unstable =
-        std::min(1.0, instability(a) * instability(b) / (kUnstable * kUnstable));
-    const double training = tested_per_trained_ * (optimized ? 1 + 2 * unstable : 3);
+    const Variance tested = test_row_variance(a, b, gains.size() < values_.size());
+    const double inflation = 1 + training_ratio(a, b);
     estimate = estimate.with_variance(
-        (1 + training) * variance + (optimized ? 1 : 1 + training) * doubt, freedom);
+        inflation * tested.value + (is_optimized(metric_) ? 1 : inflation) * pseudo_row,
+        tested.degrees_of_freedom);
   }
   const double p_value = std::min(1.0, tests * estimate.p_value());
   return {.mean = estimate.mean(),

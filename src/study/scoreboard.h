@@ -6,10 +6,7 @@ namespace perceptron::study {
 
 /// Each model's metric by repeat and by test row, and from those the difference of any two.
 ///
-/// Two things make a mean difference uncertain. The repeats' seeds and splits average out, as
-/// var(repeats) / repeats. The rows do not, because all repeats share them: each row's mean
-/// difference, over the repeats that test it, gives var(rows) / rows. The training rows add
-/// one to three times that, for as many of them. Rows of one group count as one.
+/// A mean difference is tested by Student's t. scoreboard.cpp derives each term of its variance.
 class Scoreboard {
  public:
   /// `y` and `groups` are of all the rows that are ever tested, or of one fresh sample.
@@ -23,12 +20,19 @@ class Scoreboard {
   Difference difference(size_t a, size_t b, double tests, bool steady) const;
 
  private:
-  /// The variance that the rows give, and its degrees of freedom.
-  std::pair<double, double> row_variance(size_t a, size_t b, bool only_complete) const;
+  struct Variance {
+    double value = 0;
+    double degrees_of_freedom = 0;
+  };
+  /// The variance of the difference that comes from which rows were tested.
+  Variance test_row_variance(size_t a, size_t b, bool only_complete) const;
 
-  /// The fraction of the variance of a model's rows that comes from repeat to repeat, not from row
-  /// to row.
-  double instability(size_t m) const;
+  /// The variance that comes from which rows were trained on, as a multiple of the one above.
+  double training_ratio(size_t a, size_t b) const;
+
+  /// The share of the variance of a model's row values that lies within rows, from repeat to
+  /// repeat.
+  double within_row_share(size_t m) const;
 
   /// Sums by row, over the repeats on which every model exists, or over the others.
   struct Sums {
@@ -40,7 +44,7 @@ class Scoreboard {
   Metric metric_;
   double sign_;                    // −1 where lower is better
   double tested_per_trained_ = 1;  // distinct rows
-  double one_row_;                 // the most that one row's answer changes the metric
+  double row_weight_;              // the most that one row's answer changes the metric
   std::vector<int64_t> groups_;
   std::vector<std::vector<std::optional<double>>> values_;  // [repeat][model]
   Sums complete_, partial_;

@@ -7,7 +7,6 @@
 #include "core/matrix.h"
 #include "perceptron/callbacks.h"
 #include "perceptron/metrics.h"
-#include "perceptron/perceptron_layer.h"
 
 namespace perceptron::study {
 namespace {
@@ -23,17 +22,6 @@ std::vector<Callback> curve_callbacks(const ModelSpec& spec, const Examples& tra
   const at::Tensor rows = detail::even_sample(
       test.y.numel(), std::clamp(train.y.numel(), kFewestCurveRows, kMostCurveRows));
   return {record_error(detail::select_rows(test.x, rows).to(device), test.y.index_select(0, rows))};
-}
-
-/// The solution that every trial finds anyway, as that model's result.
-ModelResult as_result(const ModelSpec& spec, const Solution& solution, const Examples& train) {
-  ModelResult result{
-      .spec = spec,
-      .model = make_model(spec, train.x.size(1), train.outputs, train.x.scalar_type(), 0),
-      .history = {.stop = solution.converged ? Stop::kConverged : Stop::kWorkLimit}};
-  result.linear()->weight.copy_(solution.weight);
-  result.linear()->bias.copy_(solution.bias);
-  return result;
 }
 
 Answers guesses(const Examples& train, int64_t rows, Metric metric) {
@@ -62,27 +50,29 @@ Scored score(const Answers& answers, const at::Tensor& actual, const Comparison&
 
 }  // namespace
 
-Trial run_trial(TrainAndTest rows, const Comparison& comparison, const Job& job, bool detailed) {
-  Trial trial{.split = {.encoder = Encoder::fit(rows.train, comparison.options.scaling),
-                        .train_y = rows.train.y,
-                        .test_y = rows.test.y,
-                        .train_lines = rows.train.lines}};
-  const at::Tensor groups = rows.train.groups;
-  FirstSplit& split = trial.split;
+EncodedSplit::EncodedSplit(TrainAndTest rows, const Comparison& comparison,
+                           const Interrupt& interrupt)
+    : split{.encoder = Encoder::fit(rows.train, comparison.options.scaling),
+            .train_y = rows.train.y,
+            .test_y = rows.test.y,
+            .train_lines = rows.train.lines},
+      groups(rows.train.groups),
+      test_rows(rows.test_rows) {
   split.train_x = split.encoder.transform(std::move(rows.train));
   split.test_x = split.encoder.transform(std::move(rows.test));
-  const Examples train{split.train_x, split.train_y, split.encoder.schema.outputs()};
-  trial.commonest_accuracy =
-      accuracy(at::bincount(train.y).argmax().expand_as(split.test_y), split.test_y);
+  if (!comparison.has_linear_model()) return;
+  margins = Margins({split.train_x, split.train_y, split.encoder.schema.outputs()}, interrupt);
+  split.best = margins.best;
+  split.novikoff_bound = margins.novikoff_bound;
+}
 
-  const Stopwatch watch;
-  split.best = max_margin(train.x, train.y, bounded_effort(train.x).interrupt(job.interrupt));
-  const double best_seconds = watch.seconds();
+Trial run_trial(const EncodedSplit& rows, const Comparison& comparison, const Job& job,
+                bool detailed) {
+  const FirstSplit& split = rows.split;
+  const Examples train{split.train_x, split.train_y, split.encoder.schema.outputs()};
   const bool separable = split.best.separable == Separable::kYes;
-  if (separable && detailed) {
-    split.novikoff_bound =
-        novikoff_bound(train.x, split.best.solution.weight, split.best.solution.bias);
-  }
+  Trial trial{.commonest_accuracy =
+                  accuracy(at::bincount(train.y).argmax().expand_as(split.test_y), split.test_y)};
 
   for (const ModelStudy& model : comparison.models) {
     const ModelSpec& spec = model.spec;
@@ -90,16 +80,14 @@ Trial run_trial(TrainAndTest rows, const Comparison& comparison, const Job& job,
     std::optional<Scored>& scored = trial.scored.emplace_back();
     if (spec.is_max_margin && !separable) continue;
     const at::ScalarType dtype = input_dtype(spec, split.encoder);
-    const Examples own{train.x.to(dtype), train.y, train.outputs, groups};
+    const Examples own{train.x.to(dtype), train.y, train.outputs, rows.groups};
     const Examples test{split.test_x.to(dtype), split.test_y};
-    const bool solved = spec.is_max_margin && !spec.chosen.contains("tolerance") &&
-                        !spec.chosen.contains("threshold");
     const Job watched{job.seed,      job.metric,
                       job.progress,  curve_callbacks(spec, own, test, device_for(spec, job)),
                       job.interrupt, job.device};
-    ModelResult& result = slot.emplace(solved ? as_result(spec, split.best.solution, own)
-                                              : fit_model(spec, own, watched));
-    if (solved) result.fit_seconds = best_seconds;
+    slot = rows.margins.as_result(spec, own);
+    if (!slot) slot = fit_model(spec, own, watched);
+    ModelResult& result = *slot;
     if (detailed || (separable && result.linear() != nullptr))
       measure_on_training_rows(result, own);
     if (split.best.solution.converged && result.margin)

@@ -1,22 +1,22 @@
 #pragma once
 
-#include "perceptron/comparison.h"
-#include "study/training.h"
+#include "study/margins.h"
 
 namespace perceptron::study {
-
-/// For the separability and the maximum margin, which every comparison looks into. A sparse
-/// multiply-add takes about ten times as long as a dense one.
-inline SolverOptions bounded_effort(const at::Tensor& x) {
-  SolverOptions options;
-  if (x.layout() != at::kStrided) options.work_limit() /= 10;
-  return options;
-}
 
 struct TrainAndTest {
   Dataset train;
   Dataset test;
   at::Tensor test_rows;  // their indices among all rows, where repeats share rows
+};
+
+/// The same rows as the models take them. Repeats with the same rows share one.
+struct EncodedSplit {
+  EncodedSplit(TrainAndTest rows, const Comparison& comparison, const Interrupt& interrupt);
+
+  FirstSplit split;
+  at::Tensor groups, test_rows;
+  Margins margins;  // empty where the comparison has no linear model
 };
 
 /// One model, or the baseline, on one repeat's test rows.
@@ -27,7 +27,6 @@ struct Scored {
 
 /// Every model on one pair of training and test rows.
 struct Trial {
-  FirstSplit split;
   std::vector<std::optional<ModelResult>> results;  // empty where the model does not exist
   std::vector<std::optional<Scored>> scored;        // the same, and then the baseline
   double commonest_accuracy = 0;
@@ -35,6 +34,7 @@ struct Trial {
 
 /// Trains the comparison's models, and takes its measures. Only a `detailed` trial measures the
 /// training accuracy and the objective.
-Trial run_trial(TrainAndTest rows, const Comparison& comparison, const Job& job, bool detailed);
+Trial run_trial(const EncodedSplit& rows, const Comparison& comparison, const Job& job,
+                bool detailed);
 
 }  // namespace perceptron::study

@@ -3,8 +3,6 @@
 #include <ATen/ATen.h>
 #include <fmt/format.h>
 
-#include <array>
-
 #include "core/matrix.h"
 #include "perceptron/split.h"
 #include "study/decision.h"
@@ -14,87 +12,96 @@ namespace perceptron::study {
 namespace {
 
 constexpr int64_t kFolds = 5;
-constexpr std::array kCandidates{1.0, 0.1, 10.0, 0.01, 100.0, 0.001, 1000.0};
+/// An option's values are compared on no further fold once this many rows have been held out. On
+/// large data, more folds would multiply the time and seldom change the choice.
+constexpr int64_t kEnoughHeldOut = 10'000;
 
 /// A perceptron's scores grow with its rows, so those of different fits are compared in this unit.
 at::Tensor unit_of(const at::Tensor& scores) {
   return scores.square().mean().sqrt().clamp_min(1e-30);
 }
 
-/// For each spec, what it says of every row when trained on the other folds.
-std::vector<Answers> held_out_answers(const std::vector<ModelSpec>& specs, const Examples& train,
-                                      const Job& job) {
+std::vector<Split> folds_of(const Examples& train, uint64_t seed, int64_t enough_rows) {
   const int64_t units =
       train.groups.defined() ? std::get<0>(at::_unique(train.groups)).numel() : train.y.numel();
   if (units < 2) throw Error("cross-validation needs two different rows or groups.");
-  std::vector<std::array<std::vector<at::Tensor>, 3>> parts(specs.size());
-  std::vector<at::Tensor> order;
-  for (const Split& fold :
-       stratified_folds(train.y, std::min(kFolds, units), job.seed, train.groups)) {
+  std::vector<Split> folds = stratified_folds(train.y, std::min(kFolds, units), seed, train.groups);
+  size_t used = 0;
+  for (int64_t rows = 0; used < folds.size() && rows < enough_rows; ++used)
+    rows += folds[used].test.numel();
+  folds.resize(used);
+  return folds;
+}
+
+/// What a model says of each fold's rows when it is trained on the other rows, and their classes.
+std::pair<Answers, at::Tensor> held_out_answers(const ModelSpec& spec, const Examples& train,
+                                                const std::vector<Split>& folds, const Job& job) {
+  std::vector<at::Tensor> predicted, scores, probabilities, classes;
+  for (const Split& fold : folds) {
     const Examples inner{detail::select_rows(train.x, fold.train),
                          train.y.index_select(0, fold.train), train.outputs};
-    const at::Tensor held_out = detail::select_rows(train.x, fold.test);
-    order.push_back(fold.test);
-    parallel_for(std::ssize(specs), [&](int64_t s) {
-      const ModelResult fitted = fit_as_given(
-          specs[s], inner,
-          {.seed = job.seed, .interrupt = job.interrupt, .device = job.device, .start = job.start});
-      const Answers answers = fitted.decision.answers(fitted.model->checked_scores(held_out));
-      auto& [predicted, scores, probabilities] = parts[s];
-      predicted.push_back(answers.predicted);
-      scores.push_back(answers.scores / unit_of(fitted.model->checked_scores(inner.x)));
-      if (answers.probabilities.defined()) probabilities.push_back(answers.probabilities);
-    });
+    const ModelResult fitted = fit_once(
+        spec, inner,
+        {.seed = job.seed, .interrupt = job.interrupt, .device = job.device, .start = job.start});
+    const Answers answers = fitted.decision.answers(
+        fitted.model->checked_scores(detail::select_rows(train.x, fold.test)));
+    predicted.push_back(answers.predicted);
+    scores.push_back(answers.scores / unit_of(fitted.model->checked_scores(inner.x)));
+    if (answers.probabilities.defined()) probabilities.push_back(answers.probabilities);
+    classes.push_back(train.y.index_select(0, fold.test));
   }
-  const at::Tensor back = at::cat(order).argsort();
-  const auto joined = [&](const std::vector<at::Tensor>& folds) {
-    return folds.empty() ? at::Tensor() : at::cat(folds).index_select(0, back);
-  };
-  std::vector<Answers> all(specs.size());
-  std::ranges::transform(parts, all.begin(), [&](const auto& part) {
-    return Answers{joined(part[0]), joined(part[1]), joined(part[2])};
-  });
-  return all;
+  return {{at::cat(predicted), at::cat(scores),
+           probabilities.empty() ? at::Tensor() : at::cat(probabilities)},
+          at::cat(classes)};
+}
+
+/// The job's metric on the held-out rows, with better as higher.
+double held_out_worth(const ModelSpec& spec, const Examples& train, const std::vector<Split>& folds,
+                      const Job& job) {
+  auto [answers, y] = held_out_answers(spec, train, folds, job);
+  if (tunes_threshold(spec)) {
+    answers.predicted =
+        Decision{.threshold = best_threshold(answers.scores, y, job.metric)}.classes(
+            answers.scores);
+  }
+  const double value = measure(job.metric, answers, y).value;
+  return job.metric == Metric::kLogLoss ? -value : value;
 }
 
 }  // namespace
 
-bool tunes_C(const ModelSpec& spec) {
-  return spec.chosen.get_if_set<bool>("tune").value_or(false);
-}
-
-bool tunes_threshold(const ModelSpec& spec) {
-  return spec.chosen.get_if_set<std::string>("threshold") == "auto";
-}
-
 double fits_of(const ModelSpec& spec) {
-  return 1 + (kFolds - 1.0) *
-                 ((tunes_C(spec) ? kCandidates.size() : 0.0) + (tunes_threshold(spec) ? 1 : 0));
+  const size_t values = tunes_option(spec) ? spec.tunable().values.size() : 0;
+  return 1 + (kFolds - 1.0) * static_cast<double>(values + (tunes_threshold(spec) ? 1 : 0));
 }
 
-ModelSpec with_tuned_C(const ModelSpec& spec, const Examples& train, const Job& job) {
-  std::vector<ModelSpec> candidates;
-  for (const double C : kCandidates) {
-    Settings& chosen = candidates.emplace_back(spec).chosen;
-    chosen["C"] = fmt::to_string(C);
-    chosen["tune"] = "false";
-  }
-  std::vector<double> worth;
-  for (Answers& answers : held_out_answers(candidates, train, job)) {
-    if (tunes_threshold(spec)) {
-      answers.predicted =
-          Decision{.threshold = best_threshold(answers.scores, train.y, job.metric)}.classes(
-              answers.scores);
+ModelSpec with_tuned(ModelSpec spec, double value) {
+  const std::string option = spec.tunable().option;
+  spec.chosen["tune"] = "false";
+  spec.chosen[option] = spec.with(fmt::format("{}={}", option, value)).chosen.at(option);
+  return spec;
+}
+
+double tuned_value(const ModelSpec& spec, const Examples& train, const Job& job) {
+  const std::vector<double> values = spec.tunable().values;
+  if (values.empty()) throw Error(spec.name + " has no values to tune among. Give its spec some.");
+  const std::vector<Split> folds = folds_of(train, job.seed, kEnoughHeldOut);
+  std::vector<double> worth(values.size(), -INFINITY);
+  parallel_for(std::ssize(values), [&](int64_t i) {
+    try {
+      worth[i] = held_out_worth(with_tuned(spec, values[i]), train, folds, job);
+    } catch (const c10::ValueError&) {  // NOLINT(bugprone-empty-catch)
+      // A value with which training diverges is the worst. A fault that does not depend on the
+      // value comes again in the final fit.
     }
-    const double value = measure(job.metric, answers, train.y).value;
-    worth.push_back(job.metric == Metric::kLogLoss ? -value : value);
-  }
-  return candidates[std::ranges::max_element(worth) - worth.begin()];
+  });
+  return values[std::ranges::max_element(worth) - worth.begin()];
 }
 
 double tuned_threshold(const ModelResult& fitted, const Examples& train, const Job& job) {
-  return best_threshold(held_out_answers({fitted.spec}, train, job)[0].scores, train.y,
-                        job.metric) *
+  const auto [answers, y] =
+      held_out_answers(fitted.spec, train, folds_of(train, job.seed, INT64_MAX), job);
+  return best_threshold(answers.scores, y, job.metric) *
          unit_of(fitted.model->checked_scores(train.x)).item<double>();
 }
 

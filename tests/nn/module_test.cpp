@@ -157,6 +157,24 @@ TEST(Perceptron, TwoFitsEqualOneOfTheirLength) {
   }
 }
 
+TEST(Modules, WithManyClassesLearnFromSparseRowsAsFromDenseOnes) {
+  torch::manual_seed(0);
+  const at::Tensor x = torch::randn({400, 90}, torch::kDouble) * (torch::rand({400, 90}) < 0.2);
+  const at::Tensor y = torch::arange(400) % 37;
+  const auto check = [&](const auto& make) {
+    auto dense = in_double(make());
+    auto sparse = in_double(make());
+    dense->fit(x, y, FitOptions().max_epochs(3));
+    sparse->fit(x.to_sparse_csr(), y, FitOptions().max_epochs(3));
+    EXPECT_THAT(values(sparse->decision_function(x)),
+                are(values(dense->decision_function(x)), 1e-8));
+  };
+  for (const Variant variant : {Variant::kPlain, Variant::kAveraged, Variant::kPocket})
+    check([=] { return Perceptron(PerceptronOptions(90, 37).variant(variant)); });
+  check([] { return LogisticRegression(BaselineOptions(90, 37).solver(Solver::kSGD)); });
+  check([] { return LinearSVM(BaselineOptions(90, 37).solver(Solver::kSGD)); });
+}
+
 TEST(Modules, SitInASequentialThatClonesAndCasts) {
   Perceptron layer(2);
   layer->fit(gate_inputs(), torch::tensor({0, 0, 0, 1}));

@@ -1,3 +1,4 @@
+import csv
 import gzip
 import json
 import os
@@ -102,6 +103,29 @@ def test_networks_compare_with_curves_for_each_layer():
     band = direct["curve_bands"]["layer1.angle"]
     assert len(band["mean"]) == 4 and 0 < band["low"][-1] < band["high"][-1]
     assert "Dead units" in Path("curves.svg").read_text()
+
+
+def test_a_sweep_writes_the_same_results_as_csv_and_json_and_one_panel_at_a_size():
+    sweep = [
+        "--models",
+        "multilayer,svm",
+        "--sweep",
+        "lr=0.001,0.01",
+        "--epochs",
+        5,
+        "--repeats",
+        2,
+    ]
+    figure = ["--plot", "f.svg", "--figure", "networks", "--panel", "test", "--size", "3.5x3"]
+    result = as_json("compare", *sweep, *figure, "--results", "r.csv")
+    with Path("r.csv").open() as file:
+        rows = list(csv.DictReader(file))
+    assert rows == [{key: str(value) for key, value in row.items()} for row in result["results"]]
+    assert [step["value"] for step in result["sweep"]] == [0.001, 0.01]
+    mean = sum(float(row["accuracy"]) for row in rows[:2]) / 2
+    assert result["sweep"][0]["models"][0]["mean_test_accuracy"] == pytest.approx(mean)
+    assert "<desc>Test error. multilayer" in Path("f.svg").read_text()
+    assert "as in hidden=16" in perceptron("compare", "--sweep", "hidden", status=2).stderr
 
 
 def test_a_models_own_tuning_comes_before_the_flag():

@@ -1,6 +1,7 @@
 import re
 from pathlib import Path
 
+import pytest
 from conftest import BIN, ROOT, run
 
 
@@ -57,13 +58,22 @@ def test_the_custom_rule_is_compared_reported_and_reloaded():
     gain, low, high = map(
         float, re.findall(r"[+-]\d+\.\d+", re.findall("built-in rule: .*", text)[0])
     )
-    assert low < gain < high
+    built_in, mine = (
+        percentages(re.findall(rf"^  {name} .*", text, re.MULTILINE)[0])[0]
+        for name in ("multilayer", "my-rule")
+    )
+    assert gain == pytest.approx(mine - built_in, abs=0.02)
+    assert high - low < 2  # Twenty repeats of 2,000 test rows settle it to within a point.
     assert percentages(text)[-1] > 95
     assert "my-rule" in Path("custom_rule.html").read_text()
 
 
 def test_the_autograd_head_learns_a_nonlinear_boundary():
     assert percentages(example("autograd_head"))[-1] > 95
+
+
+def test_the_rules_table_without_folders_says_what_it_needs():
+    assert "FASHION_MNIST_DIR" in example("rules_table")
 
 
 def test_mnist_without_a_folder_says_where_the_data_is():

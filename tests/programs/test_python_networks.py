@@ -106,3 +106,16 @@ def test_a_state_dict_of_format_3_gives_the_same_scores():
     pipeline, rows = tp.load(path), path.with_name("bars.csv")
     scores = network.decision_function(pipeline.transform(rows))
     assert scores.numpy() == pytest.approx(pipeline.decision_function(rows), abs=1e-5)
+
+
+def test_a_tuned_sweep_of_a_python_rule_becomes_a_frame():
+    mine = tp.network_spec("mine", lambda feedback: None, tuning={"hidden_gain": [2, 3]}, epochs=3)
+    result = tp.compare(
+        generate="moons", models=[mine], sweep={"hidden": [4, [8, 8]]}, tune=True, repeats=2
+    )
+    frame = result.to_frame()
+    assert list(frame) == ["model", "repeat", "seed", "hidden", "accuracy", "fit_seconds"]
+    assert frame.hidden.tolist() == [4, 4, "8+8", "8+8"]
+    assert result.model("mine").tuned == {"hidden_gain": 2}  # Frozen layers tie, so the first wins.
+    with pytest.raises(TypeError, match="one option and its values"):
+        tp.compare(sweep={"hidden": "4,8"})

@@ -145,7 +145,9 @@ Vector plain_pass(const Matrix<T>& x, const Pass<T>& p, int64_t output) {
 TEST(Simd, APassFollowsItsFormulaForEveryLoss) {
   on_every_target_and_shape([]<class T>(const Matrix<T>& x) {
     for (const Loss loss : {Loss::kPerceptron, Loss::kHinge, Loss::kLogistic}) {
-      for (const int64_t outputs : {1, 3}) {
+      for (const int64_t outputs : {1, 3, 19}) {
+        const bool by_feature = outputs > 3;
+        if (by_feature && !x.rows.sparse()) continue;
         Random random(1);
         std::vector<int8_t> signs(kRows * outputs);
         for (int8_t& y : signs) y = random.below(2) == 0 ? -1 : 1;
@@ -154,7 +156,7 @@ TEST(Simd, APassFollowsItsFormulaForEveryLoss) {
         random.shuffle(std::span(order));
         std::vector<T> row_weights(kRows);
         for (T& weight : row_weights) weight = static_cast<T>(0.5 + random.uniform());
-        std::vector<T> weight(outputs * padded(x.width));
+        std::vector<T> weight(by_feature ? x.width * padded(outputs) : outputs * padded(x.width));
         std::vector<T> bias(outputs);
         std::vector<int64_t> updates(outputs);
         const Pass<T> pass{.loss = loss,
@@ -166,6 +168,7 @@ TEST(Simd, APassFollowsItsFormulaForEveryLoss) {
                            .outputs = outputs,
                            .weight = weight.data(),
                            .bias = bias.data(),
+                           .feature_stride = by_feature ? padded(outputs) : 0,
                            .rate = 0.1,
                            .decay = 0.3,
                            .bias_share = 0.5,
@@ -173,7 +176,9 @@ TEST(Simd, APassFollowsItsFormulaForEveryLoss) {
                            .updates = updates.data()};
         ASSERT_TRUE(run_pass(pass));
         for (int64_t k = 0; k < outputs; ++k) {
-          Vector found(&weight[k * padded(x.width)], &weight[k * padded(x.width)] + x.width);
+          Vector found;
+          for (int64_t j = 0; j < x.width; ++j)
+            found.push_back(weight[by_feature ? j * padded(outputs) + k : k * padded(x.width) + j]);
           found.push_back(bias[k]);
           ASSERT_THAT(found, near(plain_pass(x, pass, k), 1e-4));
         }

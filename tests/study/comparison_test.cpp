@@ -111,7 +111,7 @@ TEST(Compare, OnShuffledLabelsFindsChanceAndSeldomAWinner) {
                                                    .repeats = 20,
                                                    .train = {.epochs = 20, .tune = tune}});
       for (size_t m = 0; m < sums.size(); ++m) sums[m] += comparison.models[m].test_accuracy.mean();
-      if (!verdict(comparison).starts_with("No model is clearly best")) ++winners;
+      if (!verdict(comparison).contains("No model is clearly best")) ++winners;
     }
     EXPECT_LE(winners, datasets / 20);
     for (const double sum : sums) EXPECT_NEAR(sum / datasets, 0.5, 0.04);

@@ -63,10 +63,22 @@ TEST(Figure, EachOfTheReportsCanBeHadAloneOrSaysWhatItNeeds) {
       FreshSamples{generator_of(Generated::kMoons)},
       {.models = {"perceptron", "multilayer:hidden=8:epochs=3"}, .repeats = 3, .sizes = {40, 20}});
   EXPECT_EQ(comparison.by_size[0].train_rows, 20);
-  for (size_t i = 0; i < names_of(FigureName()).size(); ++i)
-    EXPECT_THAT(
-        render(comparison_figure(comparison, {static_cast<FigureName>(i)}), ImageFormat::kSvg),
-        testing::HasSubstr("</svg>"));
+  for (size_t i = 0; i < names_of(FigureName()).size(); ++i) {
+    const auto name = static_cast<FigureName>(i);
+    if (name == FigureName::kSweep) continue;
+    // Each panel draws something, and the legend names a model.
+    const Figure figure = comparison_figure(comparison, {name});
+    for (const Panel& panel : figure.panels) {
+      EXPECT_GE(std::ranges::count_if(panel.marks,
+                                      [](const Marks& marks) { return marks.points.size() > 1; }),
+                1)
+          << name_of(name);
+    }
+    if (name == FigureName::kRepeats) continue;
+    EXPECT_THAT(render(figure, ImageFormat::kSvg),
+                testing::ContainsRegex("<desc>.*(perceptron|multilayer)"))
+        << name_of(name);
+  }
   EXPECT_EQ(comparison_figure(comparison, {FigureName::kBoundaries}).panels[2].marks[0].shape,
             Shape::kBoxes);
   EXPECT_ERROR(comparison_figure(compare_builtin({.repeats = 1}), {FigureName::kSizes}),

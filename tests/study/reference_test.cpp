@@ -75,7 +75,8 @@ TEST_F(Post, AHundredRowsCannotTellTheModelsApart) {
   }
   const Interval interval = comparison.models[1].difference.value_or(Difference()).interval;
   EXPECT_NEAR((interval.high - interval.low) / 2, 0.025, 0.005);
-  EXPECT_THAT(verdict(comparison), testing::HasSubstr("100 rows cannot tell"));
+  EXPECT_THAT(verdict(comparison),
+              testing::HasSubstr("with 100 rows it is not significantly different"));
 }
 
 struct Optimum {

@@ -47,7 +47,8 @@ TEST(OwnClassifier, IsComparedReportedAndDrawn) {
       compare(FreshSamples{.generator = make_blobs, .train_rows = 400},
               {.models = {"perceptron", mine, mine.with("power=1")}, .repeats = 20});
   EXPECT_NEAR(comparison.models[1].test_accuracy.mean(), 0.98, 0.003);
-  EXPECT_LT(comparison.models[1].difference->interval.low, comparison.models[1].difference->mean);
+  EXPECT_NEAR(comparison.models[1].difference->mean,
+              0.98 - comparison.models[0].test_accuracy.mean(), 0.003);
   for (const std::string& text :
        {to_text(comparison), to_json(comparison), to_html(comparison, "")}) {
     EXPECT_THAT(text, testing::HasSubstr("nearest:power=1"));

@@ -6,11 +6,12 @@ namespace {
 
 using testing::HasSubstr;
 
-// With rates of 5% and 95%, 40 tables pass these bounds 99 times in 100.
+// The bounds are the promised rates themselves. The intervals are conservative enough to keep them
+// on this many tables.
 TEST(Verdict, InSimulationSeldomStarsEqualsCoversTheTruthAndFindsARealGain) {
-  const simulation::Rates rates = simulation::run({300, 10, 0.5, "perceptron"}, 40);
-  EXPECT_LE(rates.false_stars, 6.5 / 40);
-  EXPECT_GE(rates.coverage, 33.5 / 40);
+  const simulation::Rates rates = simulation::run({300, 10, 0.5, "perceptron"}, 100);
+  EXPECT_LE(rates.false_stars, 5.5 / 100);
+  EXPECT_GE(rates.coverage, 94.5 / 100);
   EXPECT_GE(rates.power, 0.8);
 }
 

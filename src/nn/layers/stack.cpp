@@ -85,6 +85,12 @@ std::shared_ptr<torch::nn::Module> module_of(const std::shared_ptr<SignLayer>& l
   return module;
 }
 
+SignLayers copies_of(SignLayers layers) {
+  for (auto& layer : layers)
+    layer = std::dynamic_pointer_cast<SignLayer>(module_of(layer)->clone());
+  return layers;
+}
+
 at::Tensor to_next_order(const SignLayers& layers, size_t l, const at::Tensor& scores) {
   if (!is_flattened(layers, l)) return scores;
   return scores.unflatten(1, {-1, layers[l]->bias.numel()}).transpose(1, 2).flatten(1);

@@ -26,6 +26,9 @@ std::shared_ptr<SignLayer> make_layer(const LayerShape& shape);
 
 std::shared_ptr<torch::nn::Module> module_of(const std::shared_ptr<SignLayer>& layer);
 
+/// Layers with the same weights and tensors of their own.
+SignLayers copies_of(SignLayers layers);
+
 /// Layer l's scores in the order in which the next layer takes them, and the way back from that.
 at::Tensor to_next_order(const SignLayers& layers, size_t l, const at::Tensor& scores);
 at::Tensor to_own_order(const SignLayers& layers, size_t l, const at::Tensor& values);

@@ -16,16 +16,23 @@
 namespace perceptron::detail {
 namespace {
 
-/// Weights as the pass wants them: padded rows on the CPU, then the biases, in one tensor.
+/// With this many outputs, the weights for sparse rows are stored by feature. With fewer, padding
+/// them to whole vectors would cost more memory than it saves time.
+constexpr int64_t kManyOutputs = simd::kMaxLanes / 2;
+
+/// Weights as the pass wants them: padded rows on the CPU, then the biases, in one tensor. A row
+/// holds one output's weights, or if `by_feature` one feature's.
 template <class T>
 class Weights {
  public:
   Weights() = default;
-  Weights(const at::Tensor& weight, const at::Tensor& bias)
+  Weights(const at::Tensor& weight, const at::Tensor& bias, bool by_feature)
       : outputs_(weight.size(0)),
         features_(weight.size(1)),
-        stride_(simd::padded(features_)),
-        storage_(at::zeros({outputs_ * (stride_ + 1)}, weight.scalar_type())) {
+        output_stride_(by_feature ? 1 : simd::padded(features_)),
+        feature_stride_(by_feature ? simd::padded(outputs_) : 1),
+        size_(by_feature ? features_ * feature_stride_ : outputs_ * output_stride_),
+        storage_(at::zeros({size_ + outputs_}, weight.scalar_type())) {
     weight_view().copy_(weight);
     bias_view().copy_(bias);
   }
@@ -33,24 +40,27 @@ class Weights {
   std::span<T> all() const {
     return {storage_.data_ptr<T>(), static_cast<size_t>(storage_.numel())};
   }
-  T* weight(int64_t k) const { return all().data() + k * stride_; }
-  T* bias(int64_t k) const { return weight(outputs_) + k; }
+  T* weight(int64_t k) const { return all().data() + k * output_stride_; }
+  T* bias(int64_t k) const { return all().data() + size_ + k; }
 
   void copy_output(const Weights& from, int64_t k) const {
-    std::copy_n(from.weight(k), stride_, weight(k));
+    for (int64_t j = 0; j < features_; ++j)
+      weight(k)[j * feature_stride_] = from.weight(k)[j * feature_stride_];
     *bias(k) = *from.bias(k);
   }
 
   const at::Tensor& storage() const { return storage_; }
   at::Tensor weight_view() const {
-    return storage_.as_strided({outputs_, features_}, {stride_, 1});
+    return storage_.as_strided({outputs_, features_}, {output_stride_, feature_stride_});
   }
-  at::Tensor bias_view() const { return storage_.slice(0, outputs_ * stride_); }
+  at::Tensor bias_view() const { return storage_.slice(0, size_); }
 
  private:
   int64_t outputs_ = 0;
   int64_t features_ = 0;
-  int64_t stride_ = 0;
+  int64_t output_stride_ = 0;
+  int64_t feature_stride_ = 0;
+  int64_t size_ = 0;
   at::Tensor storage_;
 };
 
@@ -68,10 +78,13 @@ class Trainer {
         row_weights_(to_row_weights(options.row_weights(), batch.size(),
                                     state.model.weight.scalar_type(), who)),
         outputs_(state.model.weight.size(0)),
-        running_(state.running_weight, state.running_bias) {
-    if (rule.variant != Variant::kPlain) kept_ = Weights<T>(state.model.weight, state.model.bias);
+        by_feature_(is_sparse(batch.rows) && outputs_ >= kManyOutputs),
+        running_(state.running_weight, state.running_bias, by_feature_) {
+    if (rule.variant != Variant::kPlain)
+      kept_ = Weights<T>(state.model.weight, state.model.bias, by_feature_);
     if (rule.variant == Variant::kAveraged) {
-      lag_ = Weights<T>(at::zeros_like(state.model.weight), at::zeros_like(state.model.bias));
+      lag_ = Weights<T>(at::zeros_like(state.model.weight), at::zeros_like(state.model.bias),
+                        by_feature_);
     }
   }
 
@@ -128,6 +141,7 @@ class Trainer {
     return {.rows = view_.as<T>(),
             .signs_stride = outputs_,
             .row_weights = row_weights_.defined() ? row_weights_.const_data_ptr<T>() : nullptr,
+            .feature_stride = by_feature_ ? simd::padded(outputs_) : 0,
             .rate = 0};
   }
 
@@ -137,12 +151,14 @@ class Trainer {
                             bool weighted = false) const {
     const bool worthwhile = shared.rows.stored() * outputs_ > 200'000 && shared.log == nullptr &&
                             !at::in_parallel_region();
-    const int64_t parts = worthwhile ? std::min<int64_t>(outputs_, at::get_num_threads()) : 1;
+    const int64_t unit = by_feature_ ? simd::kMaxLanes : 1;  // No two threads share a vector.
+    const int64_t units = (outputs_ + unit - 1) / unit;
+    const int64_t parts = worthwhile ? std::min<int64_t>(units, at::get_num_threads()) : 1;
     std::vector<double> updates(outputs_);
     parallel_for(parts, [&](int64_t part) {
-      const int64_t first = outputs_ * part / parts;
+      const int64_t first = units * part / parts * unit;
       simd::Pass<T> pass = shared;
-      pass.outputs = outputs_ * (part + 1) / parts - first;
+      pass.outputs = std::min(outputs_, units * (part + 1) / parts * unit) - first;
       pass.signs = batch_.signs.const_data_ptr<int8_t>() + first;
       // Each thread writes to copies of its biases and counts, which would share a cache line.
       std::vector<T> bias(weights.bias(first), weights.bias(first + pass.outputs));
@@ -204,6 +220,7 @@ class Trainer {
   RowsView view_;
   at::Tensor row_weights_;
   int64_t outputs_;
+  bool by_feature_;
   Weights<T> running_;
   Weights<T> kept_;  // the mean, or the pocket
   Weights<T> lag_;

@@ -15,12 +15,10 @@
 namespace perceptron {
 namespace {
 
-constexpr std::string_view kNetwork = "A network";
-
 void check_options(const MultilayerPerceptronOptions& options) {
-  detail::check_positive(detail::rate_of(options), "lr", kNetwork);
-  detail::check_positive(options.hidden_gain(), "hidden_gain", kNetwork);
-  detail::check_positive(static_cast<double>(options.batch_size()), "batch_size", kNetwork);
+  detail::check_positive(detail::rate_of(options), "lr", "A network");
+  detail::check_positive(options.hidden_gain(), "hidden_gain", "A network");
+  detail::check_positive(static_cast<double>(options.batch_size()), "batch_size", "A network");
   TORCH_CHECK_VALUE(options.weight_decay().value_or(0) >= 0 && options.noise() >= 0,
                     "A network's `weight_decay` and `noise` must not be negative.");
   TORCH_CHECK_VALUE(options.rule(), "A network's rule is an empty function.");
@@ -115,10 +113,7 @@ at::Tensor Network::decision_function(const at::Tensor& x) const {
 
 void Network::build(torch::nn::Module& module) {
   check_options(options);
-  if (!layers.empty()) {  // This is a clone, which needs layers of its own.
-    for (auto& layer : options.layers())
-      layer = std::dynamic_pointer_cast<SignLayer>(detail::module_of(layer)->clone());
-  }
+  if (!layers.empty()) options.layers(detail::copies_of(options.layers()));  // This is a clone.
   layers = options.layers();
   if (layers.empty())
     std::ranges::transform(detail::layer_shapes(options), std::back_inserter(layers),

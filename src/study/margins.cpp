@@ -1,8 +1,7 @@
-#include "study/replay.h"
+#include "study/margins.h"
 
 #include <ATen/ATen.h>
 
-#include "study/training.h"
 #include "support/parallel.h"
 
 namespace perceptron::study {
@@ -18,7 +17,40 @@ at::Tensor weights_of(const LinearClassifier& model) {
   return at::cat({model.weight[0], model.bias}).to(at::kDouble);
 }
 
+/// A sparse multiply-add takes about ten times as long as a dense one.
+SolverOptions bounded_effort(const at::Tensor& x) {
+  SolverOptions options;
+  if (x.layout() != at::kStrided) options.work_limit() /= 10;
+  return options;
+}
+
 }  // namespace
+
+Margins::Margins(const Examples& train, const Interrupt& interrupt) {
+  const Stopwatch watch;
+  best = max_margin(train.x, train.y, bounded_effort(train.x).interrupt(interrupt));
+  seconds = watch.seconds();
+  if (best.separable == Separable::kYes)
+    novikoff_bound = perceptron::novikoff_bound(train.x, best.solution.weight, best.solution.bias);
+}
+
+std::optional<ModelResult> Margins::as_result(const ModelSpec& spec, const Examples& train) const {
+  if (!spec.is_max_margin || spec.chosen.contains("tolerance") || spec.chosen.contains("threshold"))
+    return {};
+  ModelResult result{
+      .spec = spec,
+      .model = make_model(spec, train.x.size(1), train.outputs, train.x.scalar_type(), 0),
+      .history = {.stop = best.solution.converged ? Stop::kConverged : Stop::kWorkLimit},
+      .fit_seconds = seconds};
+  result.linear()->weight.copy_(best.solution.weight);
+  result.linear()->bias.copy_(best.solution.bias);
+  return result;
+}
+
+Separable separability_of(const Dataset& data, std::optional<Scaling> scaling) {
+  const at::Tensor x = Encoder::fit(data, scaling).transform(data);
+  return separability(x, data.y, bounded_effort(x)).answer;
+}
 
 std::optional<Replay> record_replay(const Comparison& comparison) {
   const FirstSplit& first = comparison.first;
@@ -26,8 +58,10 @@ std::optional<Replay> record_replay(const Comparison& comparison) {
   const uint64_t seed = comparison.options.seed;
   ModelSpec spec = comparison.models[comparison.reference].spec;
   const auto make = [&] { return make_model(spec, 2, 1, input_dtype(spec, first.encoder), seed); };
-  if (spec.family() != "perceptron" || !std::dynamic_pointer_cast<PerceptronImpl>(make())) {
-    spec = configured({find_model("perceptron")}, comparison.options, first.encoder.schema)[0];
+  const auto reference = std::dynamic_pointer_cast<PerceptronImpl>(make());
+  if (reference == nullptr || reference->options.variant() != Variant::kPlain) {
+    const ModelSpec& plain = *std::ranges::find_if(catalogue(), &ModelSpec::is_reference);
+    spec = configured({plain}, comparison.options, first.encoder.schema)[0];
   }
 
   const Examples train{first.train_x.to_dense().to(input_dtype(spec, first.encoder)),
@@ -51,7 +85,7 @@ std::optional<Replay> record_replay(const Comparison& comparison) {
   std::vector<at::Tensor> ends(std::clamp(kOrdersWork / work, kFewestOrders, kMostOrders));
   spec.chosen["shuffle"] = "true";
   parallel_for(std::ssize(ends), [&](int64_t i) {
-    ends[i] = weights_of(*fit_as_given(spec, train, {.seed = seed + i}).linear());
+    ends[i] = weights_of(*fit_once(spec, train, {.seed = seed_of_run(seed, i)}).linear());
   });
   replay.final_weights = at::stack(ends);
   return replay;
