@@ -70,6 +70,7 @@ struct Figure {
   /// The width and height of the whole figure in inches, as for a paper's column. The panels then
   /// fill that size, and the text is about 8 points high.
   std::optional<Point> inches;
+  static constexpr double kMostInches = 40;
 };
 
 enum class ImageFormat : uint8_t { kPng, kSvg, kPdf };

@@ -47,7 +47,7 @@ class Shell {
       } else if (own.sizes() == given[i].sizes()) {
         detail::assign(given[i], own);
       } else {
-        replaced[names[i]] = alias_of(own);
+        replaced[names[i]] = alias_of(own.contiguous());
       }
     }
     return replaced;

@@ -59,6 +59,8 @@ def fit_distributed(
             1, min(math.ceil(int(shards.max()) / _ROWS_BETWEEN_MIXES), int(shards.min()) // 2)
         )
     _mix(model, group, None)
+    if network:  # By its seed, a network knows that its first layer still has the random start.
+        dist.broadcast(model.get_buffer("seed"), group_src=0, group=group)
 
     mistakes: list[int] = []
     shuffler = torch.Generator().manual_seed(seed + rank)
@@ -120,8 +122,8 @@ def _round(
         dist.all_reduce(totals, group=group)
         if totals[1] > 0:
             raise failure or RuntimeError("another worker failed on its shard")
-        # After a clean epoch they agree already, and rounding in a mean could undo the separation.
-        _mix(model, group, None if totals[0] == 0 else fraction)
+        # After a clean epoch perceptrons agree, and rounding in a mean could undo the separation.
+        _mix(model, group, None if isinstance(model, Perceptron) and totals[0] == 0 else fraction)
     except Exception:
         model.load_state_dict(before)
         raise

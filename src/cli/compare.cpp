@@ -35,7 +35,9 @@ std::optional<Point> parse_size(std::string_view text) {
   const std::vector<std::string> sides = split(text, "x");
   const Point size{parse<double>(sides.front()).value_or(0),
                    parse<double>(sides.back()).value_or(0)};
-  if (sides.size() == 2 && size.x > 0 && size.y > 0) return size;
+  if (sides.size() == 2 && size.x > 0 && size.y > 0 &&
+      std::max(size.x, size.y) <= Figure::kMostInches)
+    return size;
   return {};
 }
 
@@ -187,7 +189,8 @@ void add_compare(CLI::App& app) {
       ->needs(plot)
       ->option_text("WORD");
   add_typed(
-      command, "--size", type_of("a width and a height in inches, as in 3.5x2.5", parse_size),
+      command, "--size",
+      type_of("a width and a height of up to 40 inches, as in 3.5x2.5", parse_size),
       [job](const std::string& text) { job->inches = parse_size(text); },
       "The figure's size in inches, as in 3.5x2.5")
       ->needs(plot)

@@ -10,8 +10,8 @@ namespace perceptron {
 Callback record_error(at::Tensor x, at::Tensor y, std::string name) {
   return [x = std::move(x), y = std::move(y), name = std::move(name)](Epoch& epoch) {
     const at::Tensor scores = epoch.model.checked_scores(x).cpu();
-    const at::Tensor signs =
-        detail::to_signs(y, x.sizes().slice(0, x.dim() - 1), scores.size(-1), "record_error");
+    const at::Tensor signs = detail::to_signs(y, scores.sizes().slice(0, scores.dim() - 1),
+                                              scores.size(-1), "record_error");
     const at::Tensor wrong = classes_from_scores(scores).flatten().ne(classes_from_scores(signs));
     epoch.history.curves[name].push_back(wrong.mean(at::kDouble).item<double>());
   };

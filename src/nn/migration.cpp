@@ -13,7 +13,15 @@ void reorder_after_convolution(State& saved, const std::string& network) {
     const auto own = saved.find(c10::str(network, "layer", l, ".weight"));
     if (below == saved.end() || own == saved.end()) return;
     if (below->second.dim() != 4 || own->second.dim() != 2) continue;
-    own->second = own->second.unflatten(1, {-1, below->second.size(0)}).transpose(1, 2).flatten(1);
+    // The convolution's feedback matrices have a column for each of those scores too.
+    for (const std::string& name : {own->first, c10::str(network, "random_matrix", l - 1),
+                                    c10::str(network, "rule_state", l - 1)}) {
+      if (!saved.contains(name) || saved[name].dim() != 2 ||
+          saved[name].size(1) != own->second.size(1))
+        continue;
+      saved[name] =
+          saved[name].unflatten(1, {-1, below->second.size(0)}).transpose(1, 2).flatten(1);
+    }
   }
 }
 
@@ -28,6 +36,8 @@ void migrate_network(State& saved, const State& state, const std::string& networ
     };
     return std::ranges::any_of(std::array{"score_", "first_moment", "second_moment"}, is_named);
   });
+  // The old steps did not depend on the input's scale, so neither did the size of the weights.
+  saved[network + "input_variance"] = state.at(network + "input_variance").new_ones({1});
   for (const auto& [name, tensor] : state) {
     if (!name.starts_with(network) || name.find('.', network.size()) != std::string::npos) continue;
     const bool random = name == network + "seed" || name.starts_with(network + "random_matrix");

@@ -68,9 +68,9 @@ void OptimizerStep::apply(const at::Tensor& tensor, const Network::Moments& mome
   TORCH_CHECK_VALUE(columns.defined() || direction.sizes() == tensor.sizes(),
                     "A layer's step must have shape ", tensor.sizes(), ", but has ",
                     direction.sizes(), ".");
-  if (moments.first.sizes() != tensor.sizes() || moments.second.sizes() != tensor.sizes()) {
-    for (const at::Tensor& moment : {moments.first, moments.second})
-      moment.set_data(at::zeros_like(tensor));
+  for (const at::Tensor& moment : {moments.first, moments.second}) {
+    if (moment.sizes() != tensor.sizes()) moment.set_data(at::zeros_like(tensor));
+    if (moment.strides() != tensor.strides()) moment.set_data(at::empty_like(tensor).copy_(moment));
   }
   const simd::Descent step = descent_of(*this);
   // With `columns`, each of these has a row for each column of the weights.

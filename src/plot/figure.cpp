@@ -23,12 +23,12 @@ constexpr Font kLabelFont{.size = 12};
 constexpr Font kTickFont{.size = 11};
 constexpr double kKeyWidth = 40;
 constexpr double kLegendGap = 6;
+constexpr double kLeastTickWidth = 56;
 constexpr double kMostTickWidth = 130;
 constexpr double kPointsPerInch = 72;
 /// A figure of a given size is drawn this much smaller, which makes the labels 8 points high.
 constexpr double kPaperZoom = 2.0 / 3;
 constexpr double kLeastPanelSide = 120;
-constexpr double kMostInches = 40;
 
 void draw_panel(Canvas& canvas, const Panel& panel, const Box& outer) {
   const Scale x(panel.x, panel.marks, &Point::x);
@@ -44,9 +44,16 @@ void draw_panel(Canvas& canvas, const Panel& panel, const Box& outer) {
   const double below = canvas.text_size(panel.x.label, kLabelFont, text_room).y;
   const double beside =
       panel.y.label.empty() ? 0 : canvas.text_size(panel.y.label, kLabelFont, upright_room).y + 4;
-  const Box box{outer.left + tick_room + beside + 16, outer.top + title + 14, outer.right - 14,
-                outer.bottom - below - 30};
+  Box box{outer.left + tick_room + beside + 16, outer.top + title + 14, outer.right - 14, 0};
   const double width = box.right - box.left;
+  // Names along the axis share its width.
+  const double tick_width = std::max(
+      kLeastTickWidth, width / std::max<double>(1, static_cast<double>(x.ticks().size())) - 4);
+  double tick_height = 0;
+  for (const auto& [value, label] : x.ticks()) {
+    tick_height = std::max(tick_height, canvas.text_size(label, kTickFont, tick_width).y);
+  }
+  box.bottom = outer.bottom - below - tick_height - 17;
   const double height = box.bottom - box.top;
   const auto across = [&](double value) { return box.left + x.fraction(value) * width; };
   const auto up = [&](double value) { return box.bottom - y.fraction(value) * height; };
@@ -57,7 +64,7 @@ void draw_panel(Canvas& canvas, const Panel& panel, const Box& outer) {
     const double at = across(value);
     canvas.marks(Shape::kLine, {{at, box.top}, {at, box.bottom}}, grid);
     canvas.marks(Shape::kLine, {{at, box.bottom}, {at, box.bottom + 4}}, frame);
-    canvas.text(label, {at, box.bottom + 13}, 0.5, kTickFont);
+    canvas.text(label, {at, box.bottom + 6.5 + tick_height / 2}, 0.5, kTickFont, tick_width);
   }
   for (const auto& [value, label] : y.ticks()) {
     const double at = up(value);
@@ -85,7 +92,7 @@ void draw_panel(Canvas& canvas, const Panel& panel, const Box& outer) {
                 font, text_room);
   };
   centered(panel.title, kPanelFont, outer.top + 9 + title / 2);
-  centered(panel.x.label, kLabelFont, box.bottom + 24 + below / 2);
+  centered(panel.x.label, kLabelFont, box.bottom + 11 + tick_height + below / 2);
   canvas.text(panel.y.label, {outer.left + 6 + beside / 2, box.top + height / 2}, 0.5, kLabelFont,
               upright_room, true);
 }
@@ -197,7 +204,7 @@ std::string render(const Figure& figure, ImageFormat format) {
   const int rows = (count + columns - 1) / columns;
   const double zoom = figure.inches ? plot::kPaperZoom : 1;
   const auto in_points = [&](double inches) {
-    if (!(inches > 0 && inches <= plot::kMostInches))
+    if (!(inches > 0 && inches <= Figure::kMostInches))
       throw Error("a figure's `size` is at most 40 by 40 inches, and above zero.");
     return inches * plot::kPointsPerInch / zoom;
   };
@@ -216,7 +223,8 @@ std::string render(const Figure& figure, ImageFormat format) {
   const Point panel{width / columns, (height - top - below) / rows};
   if (figure.inches && std::min(panel.x, panel.y) < plot::kLeastPanelSide)
     throw Error(
-        "this `size` leaves too little room beside the legend. Make it larger, or choose one "
+        "this `size` leaves too little room for the panels and the legend. Make it larger, or "
+        "choose one "
         "`panel`.");
   const double legend_top = height - below + 3;
 

@@ -299,6 +299,19 @@ std::string on_collapse(const Comparison& comparison) {
                      listed(failures));
 }
 
+std::string on_sweep(const Comparison& comparison) {
+  if (comparison.by_value.size() < 2 || comparison.design == Design::kWhole) return "";
+  const auto top = std::ranges::max_element(comparison.by_value, {}, [](const Comparison& step) {
+    return (step.metric == Metric::kLogLoss ? -1 : 1) * step.models[step.best].score.mean();
+  });
+  const ModelStudy& best = top->models[top->best];
+  return fmt::format(
+      "Over the sweep, {} has the best mean, {}, at {}={}. That choice was made on the test rows, "
+      "so the figure is a little optimistic.",
+      best.spec.name, score_of(*top, best), comparison.sweep.option,
+      comparison.sweep.values[top - comparison.by_value.begin()]);
+}
+
 /// Whether only linear models were tried, and the best of them still makes over half of the errors
 /// that guessing makes. That matters more than which of them leads.
 bool no_line_works(const Comparison& comparison) {
@@ -329,7 +342,8 @@ std::vector<std::string> verdict_paragraphs(const Comparison& comparison) {
                              : joined({size, on_best(comparison), on_baseline(comparison)}),
                          joined({on_separability(comparison), on_margin(comparison)}),
                          joined({on_untested_classes(comparison), on_dominant_class(comparison),
-                                 on_copies(comparison), on_collapse(comparison)})};
+                                 on_copies(comparison), on_collapse(comparison)}),
+                         on_sweep(comparison)};
   if (no_line_works(comparison)) std::swap(paragraphs[0], paragraphs[1]);
   std::erase(paragraphs, "");
   return paragraphs;
@@ -345,7 +359,7 @@ std::string advice(const Trained& trained) {
   const History& history = trained.result.history;
   if (history.collapsed) {
     return "Training failed: on its own rows, the network is no better than guessing the commonest "
-           "class. Try the default `lr`, more `epochs`, or shuffled rows.";
+           "class. Try the default options, wider layers or more `epochs`.";
   }
   if (history.stop == Stop::kWorkLimit) {
     return fmt::format(

@@ -78,21 +78,27 @@ Comparison run_sweep(const Plan& plan, CompareOptions options) {
   if (!options.sizes.empty()) throw Error("give `sweep` or `sizes`, but not both.");
   if (study::all_settings(options.train, {}).contains(option))
     throw Error(fmt::format("`sweep` sets `{}`, so give only one of them.", option));
+  const Dataset first = plan.draw(0).train;
+  int64_t repeats = INT64_MAX;
   for (const std::string& value : values) {  // A bad value should not wait for hours of work.
     if (std::ranges::count(values, value) > 1)
       throw Error("`sweep` has the value " + value + " twice.");
     options.train.settings[option] = value;
-    study::check_models(options, {});
+    repeats = std::min(repeats, study::repeats_for(plan, first, options));
   }
+  options.repeats = repeats;
 
   std::vector<Comparison> by_value;
   const bool replay = options.replay;
   for (const std::string& value : values) {
     options.train.settings[option] = value;
     options.replay = replay && &value == &values.back();
-    by_value.push_back(study::run_repeats(plan, options));
+    try {
+      by_value.push_back(study::run_repeats(plan, options));
+    } catch (const c10::ValueError& error) {
+      throw Error(fmt::format("with {}={}: {}", option, value, error.what_without_backtrace()));
+    }
     options.train.metric = by_value.front().metric;
-    options.repeats = by_value.front().repeats;
   }
   Comparison last = by_value.back();
   last.sweep = options.sweep;

@@ -62,11 +62,12 @@ Models compared_models(const CompareOptions& options, const Schema& schema) {
   }
   if (models.empty()) models = default_models(options.train.metric);
   const auto is_swept = [&name = options.sweep.option](const ModelSpec& spec) {
-    return spec.takes(name) && !spec.chosen.contains(name);
+    return spec.takes(name) && !spec.chosen.contains(name) &&
+           !(tunes_option(spec) && spec.tunable().option == name);
   };
   if (!options.sweep.option.empty() && std::ranges::none_of(models, is_swept)) {
     throw Error("`sweep` would change nothing: each model lacks the option '" +
-                options.sweep.option + "', or has a value of its own for it.");
+                options.sweep.option + "', or chooses a value of its own for it.");
   }
   return configured(std::move(models), options.train, schema);
 }
@@ -113,10 +114,10 @@ class Repeats {
       const EncodedSplit shown = encoded(*plan_.showcase);
       keep_first(shown, run_trial(shown, result_, job(0), /*detailed=*/true));
     }
-    std::optional<EncodedSplit> fixed;
-    if (plan_.fixed_rows) fixed = encoded(std::exchange(first, {}));
+    std::optional<EncodedSplit>& fixed = *plan_.encoded;
+    if (plan_.fixed_rows && !fixed) fixed = encoded(std::exchange(first, {}));
     parallel_for(result_.repeats, [&](int64_t repeat) {
-      if (fixed) return run_repeat(*fixed, repeat, board);
+      if (plan_.fixed_rows) return run_repeat(*fixed, repeat, board);
       run_repeat(encoded(repeat == 0 ? std::move(first) : plan_.draw(repeat)), repeat, board);
     });
     result_.commonest_accuracy = Estimate::student(commonest_).mean();
@@ -137,11 +138,7 @@ class Repeats {
   void prepare(const TrainAndTest& first) {
     const Models models = compared_models(options_, first.train.schema);
     check_device(models, options_.train.device);
-    int64_t repeats = default_repeats(first.train, models);
-    if (plan_.fixed_rows)
-      repeats = std::ranges::all_of(models, is_steady) ? 1 : std::min(repeats, kMostSeeds);
-    repeats = options_.repeats.value_or(repeats);
-    if (repeats < 1 || repeats > kMaxRepeats) throw Error("repeats must be from 1 to 100,000.");
+    const int64_t repeats = repeats_for(plan_, first.train, options_);
     const bool whole = plan_.design == Design::kWhole;
     result_.design = plan_.design;
     result_.options = options_.train;
@@ -269,8 +266,14 @@ class Repeats {
 
 }  // namespace
 
-void check_models(const CompareOptions& options, const Schema& schema) {
-  compared_models(options, schema);
+int64_t repeats_for(const Plan& plan, const Dataset& train, const CompareOptions& options) {
+  const Models models = compared_models(options, train.schema);
+  int64_t repeats = default_repeats(train, models);
+  if (plan.fixed_rows)
+    repeats = std::ranges::all_of(models, is_steady) ? 1 : std::min(repeats, kMostSeeds);
+  repeats = options.repeats.value_or(repeats);
+  if (repeats < 1 || repeats > kMaxRepeats) throw Error("repeats must be from 1 to 100,000.");
+  return repeats;
 }
 
 Comparison run_repeats(const Plan& plan, const CompareOptions& options) {

@@ -13,10 +13,14 @@ struct Plan {
   at::Tensor y, groups;
   std::optional<TrainAndTest> showcase;  // the first split, where that is not repeat 0
   bool fixed_rows = false;               // every repeat has the same training rows
+  /// Such rows, once they are encoded. The values of a sweep share them too.
+  std::shared_ptr<std::optional<EncodedSplit>> encoded =
+      std::make_shared<std::optional<EncodedSplit>>();
 };
 
-/// Throws Error where `run_repeats` would refuse the models or their settings.
-void check_models(const CompareOptions& options, const Schema& schema);
+/// The options' own number of repeats, or else the default for these training rows. Throws Error
+/// where `run_repeats` would refuse the models or their settings.
+int64_t repeats_for(const Plan& plan, const Dataset& train, const CompareOptions& options);
 
 /// Trains every model on each repeat, and sums them up. It leaves what concerns the dataset as a
 /// whole to the caller.

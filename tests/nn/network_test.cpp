@@ -104,7 +104,7 @@ TEST(Network, TakesImagesAsPyTorchHasThemAndEqualsASequentialOfItsLayers) {
                            .init_seed(0);
   MultilayerPerceptron network(options);
   MultilayerPerceptron flat(options);
-  network->fit(x, y, FitOptions().max_epochs(3));
+  network->fit(x, y, FitOptions().max_epochs(3).callbacks({record_error(x, y)}));
   network->step(x, y);
   flat->fit(x.permute({0, 2, 3, 1}).flatten(1), y, FitOptions().max_epochs(3));
   flat->step(x.permute({0, 2, 3, 1}).flatten(1), y);
@@ -136,6 +136,22 @@ TEST(Network, AShiftMovesEachImageByItsOwnOffset) {
   EXPECT_GT(hits.min().item<int>(), 15);  // 44 are expected, with a deviation of 6.
   EXPECT_ERROR(MultilayerPerceptron(NetworkOptions(options).shift(5)), "from 0 to 4");
   EXPECT_ERROR(MultilayerPerceptron(NetworkOptions(2).shift(1)), "needs the `image`");
+}
+
+TEST(Network, ResumesExactlyOnVerySparseRows) {
+  torch::manual_seed(0);
+  const at::Tensor x = (torch::rand({60, 500}) * (torch::rand({60, 500}) < 0.02)).to_sparse_csr();
+  const at::Tensor y = torch::arange(60) % 2;
+  const auto options = NetworkOptions(500).hidden({8}).batch_size(10).lr(1e-4).init_seed(0);
+  MultilayerPerceptron unbroken(options);
+  MultilayerPerceptron resumed(options);
+  std::stringstream checkpoint;
+  unbroken->fit(x, y, FitOptions().max_epochs(4).callbacks({[&](const Epoch& epoch) {
+    if (epoch.number == 2) torch::save(unbroken, checkpoint);
+  }}));
+  torch::load(resumed, checkpoint);
+  resumed->fit(x, y, FitOptions().max_epochs(4).initial_epoch(2));
+  EXPECT_TRUE(resumed->layers[0]->weight.equal(unbroken->layers[0]->weight));
 }
 
 TEST(Network, RefusesASizeThatCannotFit) {

@@ -113,7 +113,8 @@ TEST(Rules, EachEqualsItsPaper) {
     for (int l = 1; l >= 0; --l) {
       const at::Tensor& above = network->layers[l + 1]->weight;
       const at::Tensor& fixed = network->hidden[l].random_matrix;
-      if (rule == rules::feedback_alignment) delta = delta.mm(network->hidden[l].rule_state);
+      if (rule == rules::feedback_alignment)
+        delta = delta.mm(network->hidden[l].rule_state) / std::sqrt(above.size(1));
       if (rule == rules::sign_symmetry) delta = delta.mm(above.sign()) / std::sqrt(above.size(1));
       if (rule == rules::direct) delta = e.mm(fixed);
       if (rule == rules::local) delta = error_of(h[l + 1].mm(fixed.t())).mm(fixed);
@@ -198,8 +199,9 @@ TEST(Rules, ATermOfTheRulesOwnMakesOjasRule) {
   const at::Tensor x = torch::randn({500, 3}) * torch::tensor({1.0, 3.0, 0.5});
   const auto oja = [](const Feedback& feedback) {
     const at::Tensor y = feedback.input.mm(feedback.weight.t());
+    feedback.add_to_step(y.t().mm(feedback.input));
     feedback.add_to_step(-y.square().sum(0).unsqueeze(1) * feedback.weight);
-    return y;
+    return at::Tensor();
   };
   MultilayerPerceptron network(MultilayerPerceptronOptions(3)
                                    .hidden({1})

@@ -96,6 +96,11 @@ TEST(Sweep, EachValueEqualsAComparisonWithThatValue) {
             compare(data, options).models[0].test_accuracies);
   EXPECT_NE(swept.by_value[0].models[0].test_accuracies, swept.models[0].test_accuracies);
 
+  EXPECT_THAT(verdict(swept),
+              testing::ContainsRegex("sweep, multilayer has the best .* hidden=16\\+16"));
+  EXPECT_ERROR(compare(data, {.models = {"backprop:optimizer=sgd"}, .sweep = {"lr", {"1e30"}}}),
+               "with lr=1e30: ");
+
   const std::string csv = to_csv(swept);
   EXPECT_THAT(
       csv, testing::StartsWith("model,repeat,seed,hidden,accuracy,fit_seconds\nmultilayer,0,0,2,"));
@@ -113,6 +118,8 @@ TEST(Sweep, NamesWhatIsWrongBeforeItTrains) {
   };
   EXPECT_THAT(error({"hidden", {"2"}}), HasSubstr("would change nothing"));
   EXPECT_THAT(error({"C", {"1", "-1"}}), HasSubstr("positive number"));
+  EXPECT_ERROR(compare(builtin_sample(), {.models = {"svm:tune=true"}, .sweep = {"C", {"1"}}}),
+               "would change nothing");
   EXPECT_THAT(error({"C", {"1", "1"}}), HasSubstr("twice"));
   EXPECT_THAT(error({"C", {"1"}}, {.tune = true}), HasSubstr("only one of them"));
   EXPECT_THAT(error({"C", {"1"}}, {.C = 3}), HasSubstr("only one of them"));

@@ -86,6 +86,13 @@ TEST(ModelFile, LeavesOutWhatOnlyACheckpointNeeds) {
   }
 }
 
+TEST(Pipeline, AShortRunFlipsSomeBitsOfASavedBinaryNetwork) {
+  const Dataset data = make_moons(500, 0);
+  const Pipeline pipeline = train(data, "multilayer:binary=true", {.epochs = 1}).pipeline;
+  const auto bits = [](const Pipeline& of) { return of.module()->named_buffers()["bits0"]; };
+  EXPECT_FALSE(bits(train_further(pipeline, data, {.epochs = 2}).pipeline).equal(bits(pipeline)));
+}
+
 TEST(Pipeline, TakesImagesAndRemembersTheirShape) {
   torch::manual_seed(0);
   const at::Tensor y = torch::arange(200) % 2;

@@ -1,6 +1,7 @@
 #include "nn/binary/binary_layer.h"
 
 #include <ATen/ATen.h>
+#include <ATen/CPUGeneratorImpl.h>
 
 #include "core/products.h"
 #include "nn/layers/dense.h"
@@ -13,10 +14,9 @@ namespace {
 constexpr double kOutputScale = 0.5;
 /// The same for a hidden layer, where it only says how much a step of the bias counts.
 constexpr double kHiddenScale = 2;
-/// The size of the real-valued weights that are made from bits. Twenty steps at the usual rate can
-/// flip one.
-constexpr double kUnpackedSize = 0.1;
-
+/// The real-valued weights that are made from bits get sizes spread evenly up to this. With equal
+/// sizes, a short run would flip none of them.
+constexpr double kUnpackedSize = 0.2;
 constexpr int64_t kWord = simd::kWordBits;
 
 at::Tensor bit_places(const at::Tensor& like) {
@@ -82,6 +82,9 @@ void BinaryLayer::unpack(const at::Tensor& bits, const at::Tensor& thresholds) {
   by_group()
       .copy_((2 * set - 1).slice(0, 0, packing_.units).slice(2, 0, packing_.bits))
       .mul_(kUnpackedSize);
+  weight.mul_(
+      1 -
+      at::rand(weight.sizes(), at::detail::createCPUGenerator(0), at::kFloat).to(weight.options()));
   bias.copy_(thresholds.slice(0, 0, packing_.units))
       .mul_(2)
       .add_(1 - packing_.groups * packing_.bits)

@@ -10,8 +10,8 @@
 namespace perceptron::detail {
 namespace {
 
-/// Prediction takes 256 rows at a time, and their scores should fit in a few gigabytes.
-constexpr double kMostScoresInRow = 4'000'000;
+/// Prediction takes 256 rows at a time, and their scores must fit in memory.
+constexpr double kMostScoresInRow = 20'000'000;
 
 /// In double, since a product of sizes can overflow an integer.
 void check_size(const std::vector<LayerShape>& shapes) {
@@ -22,7 +22,7 @@ void check_size(const std::vector<LayerShape>& shapes) {
         units * static_cast<double>(std::max<int64_t>(1, shape.height * shape.width));
     if (scores > kMostScoresInRow) {
       throw Error(c10::str("a layer with ", shape.units, shape.height > 0 ? " channels" : " units",
-                           " is over the limit of 4,000,000 scores for one row. Make it smaller "
+                           " is over the limit of 20,000,000 scores for one row. Make it smaller "
                            "in `hidden`."));
     }
     weights += units * static_cast<double>(shape.inputs) * (shape.height > 0 ? 9 : 1);

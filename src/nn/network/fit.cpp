@@ -62,9 +62,8 @@ EpochLoop::Result read_epoch(const SignLayers& layers, const Measures& measures,
   const at::Tensor read = at::stack(scalars).cpu();
   const double* value = read.const_data_ptr<double>();
   for (size_t l = layers.size(); l-- > 0;) {
-    TORCH_CHECK_VALUE(
-        std::isfinite(value[l]), "fit: the weights of layer ", l,
-        " became NaN or infinite. Lower `lr`, or check the error that the rule gives.");
+    TORCH_CHECK_VALUE(std::isfinite(value[l]), "fit: the weights of layer ", l,
+                      " became NaN or infinite. Lower `lr`, or check any rule of your own.");
   }
   value += layers.size();
   for (const auto& measure : measures) history.curves[measure.first].push_back(*value++);

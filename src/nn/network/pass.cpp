@@ -69,8 +69,9 @@ void Pass::run_rule() {
                         ", but has ", more.sizes(), ".");
       term = term.defined() ? term + more : more;
     };
-    const at::Tensor given = network_.options.rule()(feedback);
-    if (!given.defined()) break;
+    at::Tensor given = network_.options.rule()(feedback);
+    if (!given.defined() && !term.defined()) break;
+    if (!given.defined()) given = at::zeros_like(feedback.scores);
     TORCH_CHECK_VALUE(given.sizes() == feedback.scores.sizes(), "For layer ", l,
                       ", the error must have shape ", feedback.scores.sizes(),
                       ", but the rule gave ", given.sizes(), ".");

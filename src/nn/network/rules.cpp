@@ -65,9 +65,8 @@ at::Tensor rules::backward(const Feedback& feedback) {
 
 at::Tensor rules::feedback_alignment(const Feedback& feedback) {
   const at::Tensor& above = feedback.next_weight;
-  if (feedback.state.numel() == 0)
-    feedback.state.set_data(feedback.randn(above.sizes()) * start_size(above));
-  return feedback.near_threshold(feedback.send_back(feedback.state));
+  if (feedback.state.numel() == 0) feedback.state.set_data(feedback.randn(above.sizes()));
+  return feedback.near_threshold(feedback.send_back(feedback.state) * start_size(above));
 }
 
 at::Tensor rules::sign_symmetry(const Feedback& feedback) {

@@ -82,7 +82,7 @@ void NetworkTrainer::measure_input() {
   const at::Tensor mean = centers_ ? rows.mean(0) : at::zeros_like(network_.input_mean);
   const at::Tensor variance = squared_lengths(centers_ ? rows - mean : rows).mean() / rows.size(1);
 
-  // The mean and variance of the old and the new rows together. A model file may hold no figures
+  // The mean and variance of the old and the new rows together. A binary model file has no figures
   // for the old rows. They then count as lying around zero, since a few new rows may hardly vary.
   const auto old_rows = network_.counters[kSteps].item<double>();
   const bool measured = network_.input_variance.item<double>() > 0 || moment_steps_ > 0;
