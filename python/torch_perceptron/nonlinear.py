@@ -97,7 +97,7 @@ class _Network(Classifier):
         return int(self._change("step", self._input(x), as_tensor(y), float(schedule)))
 
     def backward(self, x: Any, y: Any) -> int:
-        """Adds the batch's mean gradient to each `.grad`, for any optimizer. Returns its mistakes."""
+        """Adds the mean gradient to each `.grad`, for any optimizer. Returns the mistakes."""
         if self._depth == 0:
             raise TypeError("a binary network has no parameters to give a gradient. Use `step`.")
         mistakes, gradients = self._change("backward", self._input(x), as_tensor(y))

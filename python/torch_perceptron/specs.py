@@ -129,7 +129,7 @@ def _named(name: str | None, model: Any) -> Any:
 @contextlib.contextmanager
 def _seeded(seed: int) -> Iterator[None]:
     """Repeats run on several threads, but each device has one global generator."""
-    gpus = range(torch.cuda.device_count() if torch.cuda.is_initialized() else 0)  # type: ignore[no-untyped-call]
+    gpus = range(torch.cuda.device_count() if torch.cuda.is_initialized() else 0)
     with _ONE_AT_A_TIME, torch.random.fork_rng(devices=gpus), torch.enable_grad():
         torch.default_generator.manual_seed(seed)
         for gpu in gpus:

@@ -109,8 +109,7 @@ void check_for_summary(const formats::Labels& labels, const formats::File& file)
   const formats::Word& last = labels.words.back();
   const std::string name = lowercase(last.text);
   if (last.count == 1 && last.first != nullptr &&
-      (name.find("total") != std::string::npos || name == "sum" || name == "mean" ||
-       name == "average")) {
+      (name.contains("total") || name == "sum" || name == "mean" || name == "average")) {
     formats::Text(file).fail_at(
         last.first,
         fmt::format("the one row labelled {} looks like a summary. Leave it out with `skip_lines`. "

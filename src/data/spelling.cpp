@@ -23,7 +23,7 @@ Speller::Speller(const formats::Text& text, const formats::TableLayout& layout, 
       saved_as_planned_(layout.width == 1 || planned_separator == layout.dialect.separator) {
   for (const formats::Record& record : layout.sample) {
     for (const std::string_view cell : record.cells) {
-      if (cell.find(',') != std::string_view::npos ? !comma_ : !point_) observe(cell);
+      if (cell.contains(',') ? !comma_ : !point_) observe(cell);
     }
   }
 }
@@ -71,7 +71,7 @@ char Speller::choose_mark(const Words& words, const Column& column) const {
   }
   if (planned_mark(column) != 0) return planned_mark(column);
   const char separator = layout_.dialect.separator;
-  const bool has_point = unclear != nullptr && unclear->text.find('.') != std::string::npos;
+  const bool has_point = unclear != nullptr && unclear->text.contains('.');
   // Between semicolons, 985 above 1.500 is in doubt even where other columns have decimal points.
   const bool in_doubt = has_point && separator == ';' && !all_marked;
   if (point_ != comma_ && !(point_ && in_doubt)) return point_ ? '.' : ',';

@@ -26,7 +26,7 @@ void add_attribute(const Text& text, std::string_view line, TableLayout& layout)
   words.next();
   layout.names.push_back(unescape(words.next()));
   const std::string type = lowercase(words.next());
-  if (line.find('{') != std::string_view::npos) {
+  if (line.contains('{')) {
     layout.declared.push_back(Declared::kNominal);
   } else if (type == "numeric" || type == "real" || type == "integer") {
     layout.declared.push_back(Declared::kNumeric);
@@ -61,7 +61,7 @@ TableLayout inspect_arff(const Text& text) {
   if (first[0] == '{')
     text.fail_at(first.data(),
                  "sparse ARFF is not supported. Save it as LIBSVM, or as dense ARFF.");
-  if (first.find(',') == std::string_view::npos && layout.width > 1) layout.dialect.separator = ' ';
+  if (!first.contains(',') && layout.width > 1) layout.dialect.separator = ' ';
   layout.sample = first_records(text, layout.dialect, kSampleRecords, layout.body);
   return layout;
 }

@@ -38,9 +38,9 @@ Idx read_idx(const File& file) {
 
 std::filesystem::path find_idx_labels(const std::filesystem::path& images) {
   std::string name = images.filename().string();
-  if (name.find("images") == std::string::npos) return {};
+  if (!name.contains("images")) return {};
   name.replace(name.rfind("images"), 6, "labels");
-  if (name.find("idx3") != std::string::npos) name.replace(name.rfind("idx3"), 4, "idx1");
+  if (name.contains("idx3")) name.replace(name.rfind("idx3"), 4, "idx1");
   if (name.ends_with(".gz")) name.resize(name.size() - 3);
   for (const char* ending : {"", ".gz"}) {
     const std::filesystem::path path = images.parent_path() / (name + ending);

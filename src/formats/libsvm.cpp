@@ -55,7 +55,7 @@ class LineReader {
     std::string_view rest = line;
     const std::string_view label = take_token(rest);
     if (label.empty()) return;
-    const bool labelled = label.find(':') == std::string_view::npos;
+    const bool labelled = !label.contains(':');
     labels.codes.push_back(labelled && labelled_ ? code_of(label) : kNoLabel);
 
     const int32_t first = stored;
@@ -77,7 +77,7 @@ class LineReader {
     if (code < checked_) return code;
     ++checked_;
     if (to_number(label)) return code;
-    const bool several = label.find(',') != std::string_view::npos;
+    const bool several = label.contains(',');
     text_.fail_at(label.data(),
                   fmt::format(fmt::runtime(several ? "{} is several labels. Multilabel data is not "
                                                      "supported: give each row one class."
@@ -205,7 +205,7 @@ bool is_libsvm(const Text& text) {
     const std::string_view third = take_token(line);  // A table may have one column of times.
     const bool one_label = first.find_first_not_of("0123456789+-.,eE") == std::string_view::npos ||
                            first.find_first_of(",;") == std::string_view::npos;
-    if (one_label && (third.empty() || third.find(':') != std::string_view::npos)) return true;
+    if (one_label && (third.empty() || third.contains(':'))) return true;
   }
   return false;
 }

@@ -69,7 +69,7 @@ Text::Text(const File& file) : file_(file), text_(file.bytes()) {
     file.fail(fmt::format("the text is UTF-16, not UTF-8. {} utf-16.", kSaveOrName));
   }
   const std::string_view head = text_.substr(0, kChunkBytes);
-  if (head.find('\0') != std::string_view::npos) {
+  if (head.contains('\0')) {
     file.fail(
         fmt::format("this is a binary file, or text that is not UTF-8. {} utf-16le.", kSaveOrName));
   }

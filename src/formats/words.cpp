@@ -26,8 +26,7 @@ std::optional<double> to_number(std::string_view cell, char decimal) {
 }
 
 std::string unescape(std::string_view cell) {
-  if (cell.find('"') == std::string_view::npos && cell.find('\r') == std::string_view::npos)
-    return std::string(cell);
+  if (!cell.contains('"') && !cell.contains('\r')) return std::string(cell);
   std::string text;
   for (size_t j = 0; j < cell.size(); j += cell.substr(j).starts_with("\"\"") ? 2 : 1) {
     if (!cell.substr(j).starts_with("\r\n")) text += cell[j];

@@ -204,7 +204,7 @@ std::string render(const Figure& figure, ImageFormat format) {
   const int rows = (count + columns - 1) / columns;
   const double zoom = figure.inches ? plot::kPaperZoom : 1;
   const auto in_points = [&](double inches) {
-    if (!(inches > 0 && inches <= Figure::kMostInches))
+    if (std::isnan(inches) || inches <= 0 || inches > Figure::kMostInches)
       throw Error("a figure's `size` is at most 40 by 40 inches, and above zero.");
     return inches * plot::kPointsPerInch / zoom;
   };

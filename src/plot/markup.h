@@ -9,7 +9,7 @@ namespace perceptron::plot {
 inline std::string escape_markup(std::string_view text) {
   std::string escaped;
   for (const char c : text) {
-    if (std::string_view("<>&\"'").find(c) != std::string_view::npos) {
+    if (std::string_view("<>&\"'").contains(c)) {
       escaped += "&#" + std::to_string(c) + ";";
     } else {
       escaped += c >= 0 && c < ' ' ? ' ' : c;  // XML allows no control characters.

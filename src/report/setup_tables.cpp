@@ -49,7 +49,7 @@ Table data_table(const Comparison& comparison, std::string_view command) {
                {"metric", label_of(comparison.metric)},
                {"seed", std::to_string(comparison.options.seed)}}};
   for (const std::string& note : comparison.notes) {
-    if (note.find(" with no label.") != std::string::npos) table.rows.push_back({"rows", note});
+    if (note.contains(" with no label.")) table.rows.push_back({"rows", note});
   }
   if (!command.empty()) table.rows.push_back({"command", std::string(command)});
   return table;

@@ -22,7 +22,7 @@ OptionType parsed_type(std::string wanted, Accepts accepts) {
 
 std::string OptionType::checked(std::string_view text) const {
   if (const std::optional<std::string> value = read(text)) return *value;
-  const bool comma = wanted.find("number") != std::string::npos && text.find(',') != text.npos;
+  const bool comma = wanted.contains("number") && text.contains(',');
   throw Error(fmt::format("needs {}, but got '{}'.{}", wanted, text,
                           comma ? " Write it without a comma, as in 0.5 or 1000." : ""));
 }

@@ -10,7 +10,7 @@ namespace perceptron {
 inline std::vector<std::string> split(std::string_view text, std::string_view separators) {
   std::vector<std::string> parts(1);
   for (const char c : text) {
-    if (separators.find(c) == std::string_view::npos) {
+    if (!separators.contains(c)) {
       parts.back() += c;
     } else {
       parts.emplace_back();

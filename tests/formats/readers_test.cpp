@@ -200,13 +200,13 @@ RC_GTEST_PROP(Gzip, GivesEveryMemberOrAnError, ()) {
   const std::string bytes(std::istreambuf_iterator<char>(stream), {});
   RC_ASSERT(error_of([&] {
               File(ScratchFile(bytes + "three\n").path());
-            }).find("bytes that are not gzip") != std::string::npos);
+            }).contains("bytes that are not gzip"));
   const std::string mutant = mutated(bytes);
   try {
     const File file(ScratchFile(mutant).path());
     RC_ASSERT(file.bytes() == mutant || std::string_view("one\ntwo\n").starts_with(file.bytes()));
   } catch (const Error& error) {
-    RC_ASSERT(std::string_view(error.what()).find("gzip") != std::string_view::npos);
+    RC_ASSERT(std::string_view(error.what()).contains("gzip"));
   }
 }
 

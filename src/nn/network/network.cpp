@@ -43,8 +43,9 @@ void draw_layers(const Network& network, bool keep_given) {
 
 /// Throws if the pass gave a layer NaN or infinity. Returns the rows that it misclassified.
 int64_t checked_mistakes(const detail::Pass& pass, const at::Tensor& targets) {
-  for (size_t l = pass.directions.size(); l-- > 0 && pass.directions[l].weight.defined();) {
-    TORCH_CHECK_VALUE(std::isfinite(pass.directions[l].weight.sum().item<double>()),
+  for (size_t l = pass.directions.size(); l-- > 0;) {
+    const at::Tensor& direction = pass.directions[l].weight;
+    TORCH_CHECK_VALUE(!direction.defined() || std::isfinite(direction.sum().item<double>()),
                       "In this step, the error of layer ", l, " is NaN or infinite.");
   }
   return detail::misclassified(pass.scores, targets).sum().item<int64_t>();
