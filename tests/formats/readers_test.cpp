@@ -217,7 +217,7 @@ RC_GTEST_PROP(Libsvm, RoundTripsInChunksOfAnySize, ()) {
   RC_ASSERT(table.rows == std::ssize(saved.rows));
   for (int64_t i = 0; i < table.rows; ++i) {
     int32_t e = table.offsets[i];
-    for (const auto [index, value] : saved.rows[i]) {
+    for (const auto& [index, value] : saved.rows[i]) {
       RC_ASSERT(table.columns[e] == index - 1 && table.values[e] == value);
       ++e;
     }

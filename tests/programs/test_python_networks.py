@@ -116,6 +116,6 @@ def test_a_tuned_sweep_of_a_python_rule_becomes_a_frame():
     frame = result.to_frame()
     assert list(frame) == ["model", "repeat", "seed", "hidden", "accuracy", "fit_seconds"]
     assert frame.hidden.tolist() == [4, 4, "8+8", "8+8"]
-    assert result.model("mine").tuned == {"hidden_gain": 2}  # Frozen layers tie, so the first wins.
+    assert result.models[0].tuned == {"hidden_gain": 2}  # Frozen layers tie, so the first wins.
     with pytest.raises(TypeError, match="one option and its values"):
         tp.compare(sweep={"hidden": "4,8"})
