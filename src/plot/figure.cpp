@@ -224,8 +224,7 @@ std::string render(const Figure& figure, ImageFormat format) {
   if (figure.inches && std::min(panel.x, panel.y) < plot::kLeastPanelSide)
     throw Error(
         "this `size` leaves too little room for the panels and the legend. Make it larger, or "
-        "choose one "
-        "`panel`.");
+        "choose one `panel`.");
   const double legend_top = height - below + 3;
 
   std::string bytes = plot::Canvas::paint(format, width, height, zoom, [&](plot::Canvas& canvas) {

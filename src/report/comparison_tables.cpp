@@ -34,8 +34,8 @@ std::string meaning_of(Metric metric, const Schema& schema) {
   return "The mean of −ln(the probability given to the true class). Lower is better.";
 }
 
-/// Those that apply to no model, such as the margin of a network, and their entries in the
-/// glossary.
+/// Drops the columns that apply to no model, such as the margin of a network, and their entries in
+/// the glossary.
 void drop_empty_columns(Table& table) {
   for (size_t j = table.rows[0].size(); j-- > 1;) {
     if (std::ranges::any_of(std::span(table.rows).subspan(1),

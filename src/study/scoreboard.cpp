@@ -1,25 +1,21 @@
 // The variance of a mean difference between two models is the sum of four terms.
 //
 // 1. Repeats. Given the data, the repeats are independent draws of a split and a seed. So their
-// mean
-//    has the variance s² / repeats, where s² is their sample variance.
+//    mean has the variance s² / repeats, where s² is their sample variance.
 // 2. Test rows. All repeats share the rows, so this term does not shrink with more repeats. To
-// first
-//    order, a metric is the mean of its rows' influence values (for AUC: DeLong, DeLong and
+//    first order, a metric is the mean of its rows' influence values (for AUC: DeLong, DeLong and
 //    Clarke-Pearson, 1988). Its variance is then that of a row's mean difference, over the number
 //    of rows. Rows of one group are summed first, as in a cluster-robust variance (Liang and Zeger,
 //    1986).
-// 3. Training rows. No unbiased estimator of this term exists (Bengio and Grandvalet, 2004), so it
-// is
-//    bounded. If a row moves the result as much in training as in testing, the two effects together
-//    have at most twice the standard deviation, which is 1 + 3 times the variance of term 2. If the
-//    effects are uncorrelated, it is 1 + 1 times. The second holds to first order for a stable
-//    model on the loss that it minimizes, since that loss is flat at its optimum. `training_ratio`
-//    lies between the two.
-// 4. A pseudo-observation: one more row on which the models disagree, as in Agresti and Min's
-// (2005)
-//    interval for paired proportions. Without it, a few disagreements that all go one way would
-//    have almost no variance.
+// 3. Training rows. No unbiased estimator of this term exists (Bengio and Grandvalet, 2004), so
+//    it is bounded. If a row moves the result as much in training as in testing, the two effects
+//    together have at most twice the standard deviation, which is 1 + 3 times the variance of
+//    term 2. If the effects are uncorrelated, it is 1 + 1 times. The second case holds to first
+//    order for a stable model on the loss that it minimizes, since that loss is flat at its
+//    optimum. `training_ratio` lies between the two cases.
+// 4. A pseudo-observation: one more row on which the models disagree, as in the interval for
+//    paired proportions of Agresti and Min (2005). Without it, a few disagreements that all go
+//    one way would have almost no variance.
 
 #include "study/scoreboard.h"
 

@@ -56,7 +56,7 @@ void Pass::run_rule() {
   scores = traces_[top].scores;
   errors_[top] = error = batch_.error_for(scores);
 
-  // On a GPU, finding those rows would mean waiting for the device.
+  // On a GPU, finding the rows with no error would mean waiting for the device.
   if (error.is_cpu() && skips_right_rows(network_.options)) drop_right_rows();
 
   set_direction(top, errors_[top]);
